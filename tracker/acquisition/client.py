@@ -1,0 +1,169 @@
+"""The experiment's side of acquisition."""
+
+import atexit
+import os
+import shutil
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from math import nan
+from pathlib import Path
+from typing import Any, Self
+
+from tracker import devices
+from tracker.acquisition.commands import Command, Mark, Start
+from tracker.acquisition.ring import SLOTS, Ring
+from tracker.errors import TrackerError
+from tracker.process import Child
+from tracker.recording.folders import DEFAULT_DATA, new_folder
+from tracker.samples import Notice, Sample
+from tracker.screen import Screen
+
+STALE_S = 0.25
+CONNECT_TIMEOUT_S = 15.0
+_CLOSE_TIMEOUT_S = 60.0
+_UNKNOWN: dict[str, Any] = dict.fromkeys(
+    Sample._fields[Sample._fields.index("x_px") : Sample._fields.index("device_s")], nan
+)
+
+
+class Gaze(ABC):
+    """A connected tracker. No method waits for the device or the disk."""
+
+    def __init__(self, address: str, screen: Screen, folder: Path | None) -> None:
+        self.address = address
+        self.screen = screen
+        self.folder = folder
+        """Where the recording is."""
+        self.failure: str | None = None
+        """Why gaze is no longer being recorded, if it is not."""
+        self._ring = Ring()
+        self._drained = 0
+        self._notices: deque[Notice] = deque(maxlen=1000)
+
+    def now_s(self) -> float:
+        """The time on the samples' clock."""
+        return time.perf_counter()
+
+    @property
+    def lost(self) -> bool:
+        """Whether the tracker has dropped out. Acquisition keeps trying to get it back."""
+        return self._ring.lost
+
+    def latest(self) -> Sample | None:
+        """The newest sample, or None before the first. Stale gaze comes back as not valid."""
+        count = self._ring.count
+        if not count:
+            return None
+        sample = self._ring.read(count - 1)
+        if self._ring.lost or self.now_s() - sample.t_s > STALE_S:
+            return sample._replace(**_UNKNOWN)
+        return sample
+
+    def drain(self) -> list[Sample]:
+        """Every sample since the last call, if it was under 15 s ago at 2000 Hz."""
+        count = self._ring.count
+        first = max(self._drained, count - SLOTS * 15 // 16)  # clear of the writer
+        self._drained = count
+        return [self._ring.read(index) for index in range(first, count)]
+
+    def notices(self) -> list[Notice]:
+        """What else has happened since the last call: outages, clock jumps, calibration."""
+        return [self._notices.popleft() for _ in range(len(self._notices))]
+
+    def mark(self, text: str) -> None:
+        """Record a marker with the present time, and pass it on to the tracker."""
+        self.send(Mark(str(text), self.now_s()))
+
+    def wait_for_samples(self, timeout_s: float = 10) -> None:
+        """Block until the first sample has arrived."""
+        deadline_s = self.now_s() + timeout_s
+        while not self._ring.count:
+            if self.failure or self.now_s() > deadline_s:
+                raise TrackerError(
+                    self.failure
+                    or f"{self.address} answers but sends no gaze; check that the tracker is "
+                    "plugged in and that its software shows the eyes."
+                )
+            self.sleep(0.002)
+
+    def sleep(self, seconds: float) -> None:
+        """Let time pass on the samples' clock."""
+        time.sleep(seconds)
+
+    @abstractmethod
+    def send(self, command: Command) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Finish the recording. Raises if any of it could not be kept."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class LiveGaze(Gaze):
+    """A tracker that is read by the acquisition process."""
+
+    def __init__(self, address: str, screen: Screen, folder: Path | None) -> None:
+        super().__init__(address, screen, folder)
+        self._answered = threading.Event()
+        self._connected = self._closing = False
+        self._child = Child("tracker.acquisition.worker", self._receive, self._ring.fds)
+        self.pid = self._child.pid
+        self._child.send(Start(address, screen, self._ring.handle, folder))
+        self._ring.close_fds()
+        self._answered.wait(CONNECT_TIMEOUT_S)
+        if not self._connected:
+            problem = self.failure or f"The tracker at {address} did not answer in time."
+            self._child.stop(timeout_s=1)
+            raise TrackerError(problem)
+        atexit.register(self.close)
+
+    def send(self, command: Command) -> None:
+        self._child.send(command)
+
+    def close(self) -> None:
+        if self._closing:
+            return
+        self._closing = True
+        atexit.unregister(self.close)
+        self._child.stop(_CLOSE_TIMEOUT_S)
+        if self.failure:
+            raise TrackerError(self.failure)
+
+    def _receive(self, notice: Notice | None) -> None:
+        if notice is None:
+            self._ring.lost = True
+            if not self._closing and not self.failure:
+                self.failure = f"The process that records {self.address} ended unexpectedly."
+        else:
+            self._notices.append(notice)
+            if notice.kind == "connected":
+                self._connected = True
+            elif notice.kind == "failed":
+                self.failure = notice.details["message"]
+        self._answered.set()
+
+
+def connect(
+    address: str, *, screen: Screen, record: bool | str | os.PathLike[str] = True
+) -> LiveGaze:
+    """Start acquisition from the tracker at `address`, whose whole range maps to `screen`.
+
+    Gaze and markers are recorded in a new folder inside `record`, which is `data` by default.
+    `record=False` keeps nothing.
+    """
+    devices.parse_address(address)
+    if record is False:
+        return LiveGaze(address, screen, None)
+    folder = new_folder(DEFAULT_DATA if record is True else Path(record), "recording")
+    try:
+        return LiveGaze(address, screen, folder)
+    except TrackerError:
+        shutil.rmtree(folder)
+        raise

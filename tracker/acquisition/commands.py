@@ -1,0 +1,52 @@
+"""What the experiment says to the acquisition process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker.screen import Point, Screen
+
+
+class Start(NamedTuple):
+    address: str
+    screen: Screen
+    ring: str
+    folder: Path | None
+
+
+class Mark(NamedTuple):
+    text: str
+    t_s: float
+
+
+class Calibrate(NamedTuple):
+    """Calibrate on these points, in fractions of the screen. No points: give up calibrating."""
+
+    points: Sequence[Point]
+
+
+class Look(NamedTuple):
+    """One fixation of a simulated eye. Its duration includes the saccade that leads to it."""
+
+    x_px: float
+    y_px: float
+    duration_s: float
+
+
+class Follow(NamedTuple):
+    """Steers a simulated eye from `t_s` on."""
+
+    looks: Sequence[Look]
+    t_s: float
+
+
+class Window(NamedTuple):
+    """Where the experiment's window lies on the desktop, for the mouse."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+Command = Mark | Calibrate | Follow | Window

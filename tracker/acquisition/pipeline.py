@@ -1,0 +1,79 @@
+"""Turns any driver's output into recorded samples: clock, units and gaps, written once."""
+
+from collections.abc import Callable, Iterable
+from math import isfinite, isnan, nan
+
+from tracker.acquisition.ring import Ring
+from tracker.clock import ClockMap
+from tracker.recording.writer import Recorder
+from tracker.samples import SAMPLE_STRUCT, Notice, Reading
+from tracker.screen import Screen
+
+
+class Pipeline:
+    def __init__(
+        self, screen: Screen, ring: Ring, recorder: Recorder | None, tell: Callable[[Notice], None]
+    ) -> None:
+        self.clock = ClockMap()
+        self.last_arrival_s = nan
+        self._size_px = screen.width_px, screen.height_px
+        self._ring = ring
+        self._recorder = recorder
+        self._tell = tell
+        self._last_t_s = -float("inf")
+
+    def take(self, output: Iterable[Reading | Notice], arrival_s: float) -> None:
+        for item in output:
+            if isinstance(item, Reading):
+                self._add(item, arrival_s)
+            else:
+                self.announce(item._replace(t_s=arrival_s))
+
+    def announce(self, notice: Notice) -> None:
+        """Record a notice and pass it on to the experiment."""
+        self.record(notice)
+        self._tell(notice)
+
+    def record(self, notice: Notice) -> None:
+        if self._recorder:
+            self._recorder.add_notice(notice)
+
+    def lose(self, why: str, now_s: float) -> None:
+        """Open a gap, which the next sample closes."""
+        if not self._ring.lost:
+            self._ring.lost = True
+            since_s = now_s if isnan(self.last_arrival_s) else self._last_t_s
+            self.announce(Notice("lost", {"reason": why}, since_s))
+
+    def _add(self, reading: Reading, arrival_s: float) -> None:
+        jumps = self.clock.jumps
+        t_s = max(self.clock.to_host(reading.device_s, arrival_s), self._last_t_s)
+        packed = SAMPLE_STRUCT.pack(
+            t_s,
+            reading.counter,
+            *self._to_px(reading.x, reading.y),
+            *self._to_px(reading.left_x, reading.left_y),
+            *self._to_px(reading.right_x, reading.right_y),
+            reading.left_pupil_mm,
+            reading.right_pupil_mm,
+            reading.left_pupil_au,
+            reading.right_pupil_au,
+            reading.eye_distance_mm,
+            reading.device_fixation,
+            reading.device_s,
+            arrival_s,
+            self.clock.run,
+        )
+        self._ring.write(packed)
+        self._last_t_s, self.last_arrival_s = t_s, arrival_s
+        if self._recorder:
+            self._recorder.add_sample(packed, reading.fields)
+        if self._ring.lost:
+            self._ring.lost = False
+            self.announce(Notice("back", {}, t_s))
+        if self.clock.jumps != jumps:
+            self.announce(Notice("clock_jump", {"device_s": reading.device_s}, t_s))
+
+    def _to_px(self, x: float, y: float) -> tuple[float, float]:
+        x, y = x * self._size_px[0], y * self._size_px[1]
+        return (x, y) if isfinite(x + y) else (nan, nan)

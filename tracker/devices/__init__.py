@@ -1,0 +1,42 @@
+"""One module per kind of tracker, found by the first part of its address."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from tracker.devices.base import Driver
+from tracker.errors import TrackerError, suggest
+from tracker.screen import Screen
+
+
+class Device(NamedTuple):
+    driver: str
+    """`module:class`, imported only by the process that reads the device."""
+    stand_in: str | None = None
+    """What to call its gaze, if it does not come from the participant's eyes."""
+
+
+DEVICES = {
+    "gazepoint": Device("tracker.devices.gazepoint:Gazepoint"),
+    "mouse": Device("tracker.devices.mouse:Mouse", "mouse as gaze"),
+    "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
+    "sim": Device("tracker.devices.sim:Simulator", "simulated gaze"),
+}
+
+
+def parse_address(address: str) -> tuple[str, str]:
+    """Split `kind://where`."""
+    kind, _, where = address.strip().partition("://")
+    if kind.lower() not in DEVICES:
+        raise TrackerError(f"'{address}' is not a tracker address; {suggest(kind, DEVICES)}")
+    return kind.lower(), where
+
+
+def stand_in(address: str) -> str | None:
+    return DEVICES[parse_address(address)[0]].stand_in
+
+
+def make_driver(address: str, screen: Screen) -> Driver:
+    kind, where = parse_address(address)
+    module, _, name = DEVICES[kind].driver.partition(":")
+    driver: Driver = getattr(import_module(module), name)(where, screen)
+    return driver

@@ -1,0 +1,62 @@
+"""Recorded gaze of any known kind, as a stream of readings to replay."""
+
+from collections.abc import Iterator
+from math import isnan
+from pathlib import Path
+
+import polars as pl
+
+from tracker import recording
+from tracker.devices import opengaze
+from tracker.devices.gazepoint import interpret
+from tracker.errors import GazelabError
+from tracker.files.table import LIMIT_MB, read_table
+from tracker.files.text import read_text
+from tracker.recording.reader import Recording
+from tracker.samples import NO_COUNTER, Reading
+from tracker.screen import Screen
+
+
+def read_readings(path: Path, screen: Screen) -> Iterator[Reading]:
+    """`screen` gives the size of a `samples` table's pixels; other files know their own."""
+    if path.is_dir():
+        headers = sorted(path.glob(f"**/{recording.HEADER}"))
+        if len({header.parent.parent for header in headers}) != 1:
+            raise GazelabError(f"{path} is not one session; name a session's folder or a file.")
+        return (reading for header in headers for reading in _own(Recording(header.parent)))
+    text = read_text(path, LIMIT_MB)
+    start = text[:100_000].upper()
+    if "<REC " in start:
+        output = map(interpret, opengaze.Decoder().feed(text.encode() + b"\n"))
+        return (item for item in output if isinstance(item, Reading))
+    return _gazepoint_table(path) if "BPOGX" in start else _samples_table(path, screen)
+
+
+def _own(source: Recording) -> Iterator[Reading]:
+    size = (source.screen.width_px, source.screen.height_px) * 3
+    for sample in source.samples(hindsight=True):
+        t_s, counter, *values = sample.item()
+        fractions = [value / extent for value, extent in zip(values, size, strict=False)]
+        yield Reading(t_s, counter, *fractions, *values[6:12])
+
+
+def _gazepoint_table(path: Path) -> Iterator[Reading]:
+    table = read_table(path, ["TIME", "BPOGX", "BPOGY", "BPOGV"])
+    for row in table.cells.iter_rows(named=True):
+        try:
+            yield opengaze.to_reading({k.upper(): v.strip() for k, v in row.items() if v})
+        except ValueError:
+            continue
+
+
+def _samples_table(path: Path, screen: Screen) -> Iterator[Reading]:
+    table = read_table(path, ["t_ms", "x_px", "y_px"], ["session_ms", "counter"])
+    time = "session_ms" if "session_ms" in table.cells.columns else "t_ms"
+    counted = "counter" in table.cells.columns
+    rows = pl.select(
+        t_s=table.numbers(time) / 1000,
+        counter=table.numbers("counter").fill_null(NO_COUNTER) if counted else NO_COUNTER,
+        x=table.numbers("x_px") / screen.width_px,
+        y=table.numbers("y_px") / screen.height_px,
+    ).fill_null(float("nan"))
+    return (Reading(t_s, int(n), x, y) for t_s, n, x, y in rows.iter_rows() if not isnan(t_s))
