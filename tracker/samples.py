@@ -75,6 +75,7 @@ NoticeKind = Literal[
     "calibration_point",
     "calibration_done",
     "failed",
+    "closed",
 ]
 
 

@@ -51,6 +51,11 @@ class Gaze(ABC):
         """Whether the tracker has dropped out. Acquisition keeps trying to get it back."""
         return self._ring.lost
 
+    @property
+    def count(self) -> int:
+        """How many samples have arrived."""
+        return self._ring.count
+
     def latest(self) -> Sample | None:
         """The newest sample, or None before the first. Stale gaze comes back as not valid."""
         count = self._ring.count

@@ -40,6 +40,7 @@ class Worker:
                 while not self._stopping.is_set():
                     self._read_while_connected()
                     self._reopen()
+                self._pipeline.record(Notice("closed", {}, perf_counter()))
         except GazelabError as error:
             self._fail(str(error))
         finally:

@@ -13,13 +13,15 @@ class Device(NamedTuple):
     """`module:class`, imported only by the process that reads the device."""
     stand_in: str | None = None
     """What to call its gaze, if it does not come from the participant's eyes."""
+    calibrates: bool = False
+    """Whether its driver answers `Calibrate`."""
 
 
 DEVICES = {
-    "gazepoint": Device("tracker.devices.gazepoint:Gazepoint"),
+    "gazepoint": Device("tracker.devices.gazepoint:Gazepoint", calibrates=True),
     "mouse": Device("tracker.devices.mouse:Mouse", "mouse as gaze"),
     "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
-    "sim": Device("tracker.devices.sim:Simulator", "simulated gaze"),
+    "sim": Device("tracker.devices.sim:Simulator", "simulated gaze", calibrates=True),
 }
 
 
@@ -33,6 +35,10 @@ def parse_address(address: str) -> tuple[str, str]:
 
 def stand_in(address: str) -> str | None:
     return DEVICES[parse_address(address)[0]].stand_in
+
+
+def calibrates(address: str) -> bool:
+    return DEVICES[parse_address(address)[0]].calibrates
 
 
 def make_driver(address: str, screen: Screen) -> Driver:

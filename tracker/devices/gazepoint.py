@@ -21,13 +21,13 @@ _FIELD_GROUPS = (
 )
 
 
-def find_local(port: int = DEFAULT_PORT) -> str | None:
+def find_local() -> str | None:
     """The address of Gazepoint Control, if it is running on this computer."""
     try:
-        socket.create_connection(("127.0.0.1", port), timeout=0.3).close()
+        socket.create_connection(("127.0.0.1", DEFAULT_PORT), timeout=0.3).close()
     except OSError:
         return None
-    return f"gazepoint://127.0.0.1:{port}"
+    return f"gazepoint://127.0.0.1:{DEFAULT_PORT}"
 
 
 def interpret(message: Message) -> Reading | Notice | None:

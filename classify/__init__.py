@@ -1,0 +1,1 @@
+"""Gaze to labels: study tables, visits, features, models and scores."""

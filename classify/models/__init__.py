@@ -1,0 +1,1 @@
+"""Models, and the files that they are kept in."""

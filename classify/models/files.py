@@ -1,0 +1,61 @@
+"""Model files: plain JSON, so that opening one from another lab runs no code."""
+
+import hashlib
+import json
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from classify.models.base import Model
+from tracker.errors import GazelabError
+from tracker.recording.reader import read_versioned
+
+FORMAT = 1
+_SHIPPED = Path(__file__).parent / "shipped"
+# Imported on demand, since their libraries are slow to load.
+_KINDS = {"TargetModel": "classify.models.targets"}
+
+
+def starting_model(label: str) -> Path:
+    """The model that a lab has before it trains its own."""
+    return _SHIPPED / f"{label}.json"
+
+
+def dump_model(model: Model) -> bytes:
+    parts = model.to_json()
+    content = {
+        "format": FORMAT,
+        "kind": type(model).__name__,
+        "label": model.label,
+        "name": model.name,
+        "about": model.about,
+        "sha256": _digest(parts),
+        "model": parts,
+    }
+    return json.dumps(content, indent=1).encode() + b"\n"
+
+
+def read_model_file(path: Path) -> dict[str, Any]:
+    """The file's content, checked, without loading any model library."""
+    content = read_versioned(path, FORMAT)
+    if not {"kind", "label", "name", "about", "model"} <= content.keys():
+        raise GazelabError(f"{path} is not a gazelab model; make one with gazelab train.")
+    # LightGBM can crash the process on damaged trees.
+    if content["kind"] not in _KINDS or content.get("sha256") != _digest(content["model"]):
+        raise GazelabError(f"The model {path} is damaged; copy or train it again.")
+    return content
+
+
+def load_model(path: Path) -> Model:
+    content = read_model_file(path)
+    kind = getattr(import_module(_KINDS[content["kind"]]), content["kind"])
+    try:
+        model: Model = kind.from_json(content["label"], content["name"], content["model"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise GazelabError(f"The model {path} cannot be used ({error}); train it again.") from error
+    model.about = content["about"]
+    return model
+
+
+def _digest(parts: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,34 @@
+"""Labels one participant's pages in order. Live sessions and `predict` both run this."""
+
+from collections.abc import Mapping, Sequence
+
+from classify.models.base import Memory, Model
+from classify.page import Label, Page, Truth
+
+
+class Labeller:
+    """A page's truth is taken only after its labels are given, and helps later pages only."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        memories: Mapping[str, Memory] | None = None,
+        use_truth: bool = True,
+    ) -> None:
+        self.memories = {model.label: (memories or {}).get(model.label, {}) for model in models}
+        self._models = models
+        self._use_truth = use_truth
+
+    def label(self, page: Page) -> list[Label]:
+        return [
+            label
+            for model in self._models
+            for label in model.predict(page, self.memories[model.label])
+        ]
+
+    def learn(self, page: Page, truth: Truth) -> None:
+        for model in self._models:
+            memory = self.memories[model.label]
+            self.memories[model.label] = model.remember(
+                page, truth if self._use_truth else {}, memory
+            )

@@ -1,0 +1,45 @@
+"""What a model may see of a page, and, apart from that, what it is asked to predict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+Truth = Mapping[str, Any]
+"""By label: a page's value or, for `target`, one number for each AOI, with NaN where unknown."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """Gaze and geometry only: no truth, no click, and no place in the protocol."""
+
+    aois: Sequence[str]
+    boxes: Floats
+    """x_px, y_px, w_px, h_px of each AOI."""
+    duration_ms: float
+    samples: Floats | None = None
+    """t_ms, x_px, y_px in time order, with NaN positions where the eyes were lost."""
+    fixations: Floats | None = None
+    """onset_ms, duration_ms, x_px, y_px; used where there are no samples."""
+
+
+class Label(NamedTuple):
+    aoi: str | None
+    label: str
+    prediction: int | float | str
+    probability: float | None
+    model: str
+
+
+def page_samples(t_s: Floats, x_px: Floats, y_px: Floats, onset_s: float) -> Floats:
+    """Samples at the precision of the study tables, so that live and exported labels agree."""
+    return np.column_stack([to_ms(t_s, onset_s), np.round(x_px, 2), np.round(y_px, 2)])
+
+
+def to_ms(t_s: Floats | float, origin_s: float) -> Floats:
+    return np.asarray(np.round((t_s - origin_s) * 1000, 3))

@@ -1,0 +1,1 @@
+"""Study tables: the form in which every analysis takes its data."""

@@ -1,0 +1,101 @@
+"""Cuts study tables into pages, each participant's in the order that they were seen."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from classify.page import Floats, Page, Truth
+from classify.study.tables import KEY, Study
+
+_INDEX = "__page"
+
+
+class Entry(NamedTuple):
+    row: dict[str, Any]
+    """The page's row of the `pages` table."""
+    page: Page
+    truth: Truth
+    giveaway: Floats
+    """1 for the AOI that the page's ending gives away."""
+
+    @property
+    def participant(self) -> str:
+        return str(self.row["participant"])
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.row.get("simulated"))
+
+    @property
+    def scored(self) -> bool:
+        return not self.row.get("practice") and self.row.get("complete") != 0
+
+
+class _ByPage:
+    """A table's numbers, sliced by page."""
+
+    def __init__(
+        self,
+        table: pl.DataFrame | None,
+        pages: pl.DataFrame,
+        columns: Sequence[str],
+        time: str = "",
+    ) -> None:
+        if table is None:
+            table = pages.select(KEY).clear()
+        numbers = [
+            pl.col(name).cast(pl.Float64)
+            if name in table.columns
+            else pl.lit(None, pl.Float64).alias(name)
+            for name in columns
+        ]
+        rows = table.select(*KEY, *numbers, pl.col("^aoi$")).join(
+            pages.select(*KEY, _INDEX), on=KEY, maintain_order="left"
+        )
+        in_time = [time] if time and not rows[time].has_nulls() else []
+        self.rows = rows.sort(_INDEX, *in_time, maintain_order=True)
+        self._values: Floats = self.rows.select(columns).to_numpy(order="c")
+        self._starts = np.searchsorted(self.rows[_INDEX].to_numpy(), np.arange(len(pages) + 1))
+
+    def span(self, index: int) -> slice:
+        return slice(self._starts[index], self._starts[index + 1])
+
+    def __getitem__(self, index: int) -> Floats:
+        return self._values[self.span(index)]
+
+
+def entries(study: Study) -> Iterator[Entry]:
+    pages = study["pages"]
+    order = [name for name in ("participant", "order") if name in pages.columns]
+    pages = pages.sort(order, maintain_order=True).with_row_index(_INDEX)
+    boxes = ["x_px", "y_px", "w_px", "h_px"]
+    aois = _ByPage(study.get("aois"), pages, [*boxes, "target", "giveaway"])
+    names = aois.rows["aoi"].to_list() if "aois" in study else []
+    samples = _ByPage(study.get("samples"), pages, ["t_ms", "x_px", "y_px"], "t_ms")
+    fixations = _ByPage(
+        study.get("fixations"), pages, ["onset_ms", "duration_ms", "x_px", "y_px"], "onset_ms"
+    )
+    for index, row in enumerate(pages.drop(_INDEX).iter_rows(named=True)):
+        sampled = len(samples[index]) > 0
+        duration_ms = row.get("duration_ms")
+        if duration_ms is None:
+            duration_ms = _gaze_end_ms(samples[index], fixations[index])
+        page = Page(
+            aois=names[aois.span(index)],
+            boxes=aois[index][:, :4],
+            duration_ms=duration_ms,
+            samples=samples[index] if sampled else None,
+            fixations=None if sampled else fixations[index],
+        )
+        # A page that was cut short would teach a model that unseen targets are usual.
+        truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
+        yield Entry(row, page, truth, aois[index][:, 5])
+
+
+def _gaze_end_ms(samples: Floats, fixations: Floats) -> float:
+    if len(samples):
+        return float(samples[-1, 0] + np.ptp(samples[:, 0]) / max(len(samples) - 1, 1))
+    ends_ms = fixations[:, 0] + fixations[:, 1]
+    return float(np.fmax.reduce(ends_ms, initial=np.nansum(fixations[:, 1])))

@@ -1,0 +1,1 @@
+"""The application: protocols, scenarios, the display, sessions, export and the commands."""

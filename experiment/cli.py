@@ -1,0 +1,145 @@
+"""The `gazelab` command. It imports only what the chosen command needs."""
+
+import io
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{message[0].upper()}{message[1:]}; see {self.prog} --help.\n")
+
+
+def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        whole = "whole " if kind is int else ""
+        raise ArgumentTypeError(f"'{text}' is not a {whole}number from {low:,} to {high:,}")
+
+    return parse
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{3,5})\s*[x\u00d7*,]\s*(\d{3,5})\s*", text.lower())
+    if not found or not (320 <= int(found[1]) <= 16_384 and 240 <= int(found[2]) <= 16_384):
+        raise ArgumentTypeError(f"'{text}' is not a size from 320x240 up, such as 1920x1080")
+    return int(found[1]), int(found[2])
+
+
+def _add_place(parser: ArgumentParser, data: str = "data") -> None:
+    add = parser.add_argument
+    add("--data", type=Path, default=Path(data), metavar="DIR", help=f"for sessions ({data})")
+    add("--screen", type=_size, metavar="WxH", help="the area that gaze maps to, in pixels")
+
+
+def _add_tracker(parser: ArgumentParser, participant: str | None = None) -> None:
+    add = parser.add_argument
+    add(
+        "--participant",
+        metavar="ID",
+        required=not participant,
+        default=participant,
+        help="any text",
+    )
+    add("--tracker", metavar="ADDRESS", help="gazepoint://HOST:PORT, replay://FILE, mouse or sim")
+    add("--rig", type=Path, metavar="FILE", help="the rig file (rig.toml, if there is one)")
+
+
+def _add_plan(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--pages", type=_number(int, 1, 2000), metavar="N", help="N pages, and no practice")
+    add("--seed", type=_number(int, 0, 10**14), metavar="N", help="gives the same pages again")
+    add("--model", type=Path, action="append", default=[], metavar="FILE", help="a trained model")
+
+
+def _add_session(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--no-calibration", action="store_true", help="skip calibration and validation")
+    add("--autopilot", action="store_true", help="a simulated participant answers")
+    add("--human-pace", action="store_true", help="the autopilot takes as long as a person")
+
+
+def _add_study(parser: ArgumentParser, out: str) -> None:
+    add = parser.add_argument
+    add("study", type=Path, metavar="STUDY", help="a session, a folder of them, or study tables")
+    add("--out", type=Path, required=True, metavar=out, help="nothing is ever replaced")
+    add("--include-simulated", action="store_true", help="mix simulated data with real")
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(prog="gazelab", description="Eye-tracking experiments, labelled page by page.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+
+    protocol_help = "a built-in name, such as best-choice, or a TOML file"
+
+    demo = command("demo", "run a short session that needs nothing")
+    demo.set_defaults(protocol="demo")
+    _add_tracker(demo, participant="demo")
+    _add_place(demo, data="data/demo")
+    _add_plan(demo)
+    _add_session(demo)
+
+    run = command("run", "run a session")
+    run.add_argument("protocol", metavar="PROTOCOL", help=protocol_help)
+    for add_options in (_add_tracker, _add_place, _add_plan, _add_session):
+        add_options(run)
+
+    record = command("record", "record gaze with no stimuli and no window")
+    record.add_argument("--seconds", type=_number(float, 0.01, 86_400), required=True, metavar="N")
+    _add_tracker(record)
+    _add_place(record)
+
+    simulate = command("simulate", "make a whole simulated study")
+    simulate.add_argument("protocol", metavar="PROTOCOL", help=protocol_help)
+    simulate.add_argument("--participants", type=_number(int, 1, 1000), required=True, metavar="N")
+    _add_place(simulate)
+    _add_plan(simulate)
+
+    export = command("export", "write study tables")
+    _add_study(export, "DIR")
+    export.add_argument("--format", type=str.lower, choices=["tables"], default="tables")
+
+    train = command("train", "fit a model to a study")
+    _add_study(train, "MODEL")
+    train.add_argument("--label", required=True, metavar="COLUMN", help="what to predict")
+    train.add_argument("--model", metavar="NAME", help="the kind of model (the best default)")
+
+    predict = command("predict", "label a recorded study")
+    predict.add_argument("model", metavar="MODEL", help="a file, or 'session' for each one's own")
+    _add_study(predict, "FILE")
+    predict.add_argument("--ignore-truth", action="store_true", help="even that of earlier pages")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    args = make_parser().parse_args(argv)
+
+    from stimuli import StimulusError
+    from tracker.errors import GazelabError, reason
+
+    try:
+        import_module(f"experiment.commands.{args.command}").main(args)
+    except (GazelabError, StimulusError) as error:
+        print(" ".join(str(error).splitlines()), file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"{error.filename or 'A file'} cannot be used ({reason(error)}).", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted; all that was recorded is kept.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,74 @@
+"""`gazelab run`: one session."""
+
+from argparse import Namespace
+from contextlib import closing
+
+from experiment.commands.setup import admit, find_tracker, offer_simulator
+from experiment.display import Monitor, has_screen
+from experiment.display.monitors import find_monitor
+from experiment.session.launch import Options, run_session
+from experiment.session.stored import Session
+from experiment.session.terminal import Terminal
+from experiment.settings.protocol import load_protocol
+from experiment.settings.rig import Rig
+from stimuli.areas import Size
+from tracker import GazelabError
+
+WINDOWLESS_PX = (1280, 800)
+
+
+def main(args: Namespace, take_simulator: bool = False) -> None:
+    protocol, rig = load_protocol(args.protocol), Rig.find(args.rig)
+    address = find_tracker(args.tracker, rig)
+    if not address:
+        address = "sim" if take_simulator or args.autopilot else offer_simulator()
+        print("No tracker was found, so the gaze is simulated.")
+    history = admit(args.data, args.participant, ask=not (args.autopilot or take_simulator))
+    monitor = find_monitor(rig.screen_number) if has_screen() else None
+    if monitor is None:
+        if not args.autopilot:
+            raise GazelabError("There is no screen (DISPLAY is not set); use one, or --autopilot.")
+        print("There is no screen, so the autopilot runs without a window.")
+    whole = (monitor.width_px, monitor.height_px) if monitor else None
+    size = args.screen or _whole_screen(rig, monitor)
+    if whole and not args.autopilot and (size[0] > whole[0] or size[1] > whole[1]):
+        raise GazelabError(
+            f"--screen {size[0]}x{size[1]} is larger than the monitor; "
+            f"use {whole[0]}x{whole[1]} or less."
+        )
+    options = Options(
+        protocol,
+        address,
+        rig.screen(size, whole),
+        monitor,
+        rig,
+        seed=args.seed,
+        pages=args.pages,
+        models=args.model,
+        calibrate=not args.no_calibration,
+        autopilot=args.autopilot,
+        human_pace=args.human_pace,
+    )
+    with closing(Terminal()) as terminal:
+        session = run_session(options, history, terminal)
+    say_where(session)
+
+
+def say_where(session: Session) -> None:
+    state = "finished" if session.complete else "was ended early, and is kept"
+    kind = "simulated session" if session.simulated else "session"
+    print(f"The {kind} {state}. The results are in {session.path.resolve()}")
+    if any(event["reason"] == "interrupted" for event in session.events("end")[-1:]):
+        raise KeyboardInterrupt
+
+
+def _whole_screen(rig: Rig, monitor: Monitor | None) -> Size:
+    if monitor is None:
+        return rig.size_px or WINDOWLESS_PX
+    size = monitor.width_px, monitor.height_px
+    if rig.size_px not in (None, size):
+        raise GazelabError(
+            f"Screen {monitor.number} is {size[0]}x{size[1]}, but the rig file says "
+            f"{rig.width_px}x{rig.height_px}; correct the resolution or the rig's screen_number."
+        )
+    return size

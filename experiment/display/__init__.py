@@ -1,0 +1,39 @@
+"""The only package that needs a screen. It draws views and reports input, and decides nothing."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from experiment.screens.view import Input, View
+from tracker.acquisition.commands import Window
+
+
+class Monitor(NamedTuple):
+    number: int
+    width_px: int
+    height_px: int
+
+
+def has_screen() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+
+
+class Display:
+    """As it stands, a display with no window, for simulated sessions."""
+
+    visible = False
+    frame_s = 1 / 60
+    place: Window | None = None
+
+    def load(self, view: View) -> None:
+        """Get a view ready, so that showing it later takes no more than a flip."""
+
+    def show(self, view: View) -> None:
+        """Returns when the view is on the screen."""
+
+    def poll(self) -> list[Input]:
+        """Every press since the last call, however brief."""
+        return []
+
+    def close(self) -> None:
+        """Take the window down."""

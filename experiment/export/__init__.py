@@ -1,0 +1,1 @@
+"""Sessions as study tables, in memory and on disk."""

@@ -1,0 +1,88 @@
+"""Writes a study as a folder of CSV tables."""
+
+import hashlib
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import polars as pl
+
+from classify.features.tables import feature_tables
+from experiment.export.dictionary import dictionary
+from experiment.export.log_tables import log_tables
+from experiment.export.output import refuse_existing, staging
+from experiment.export.sources import MODELS, START_FORMAT, Source, starting_point
+from experiment.export.tables import SessionTables
+from tracker import GazelabError
+
+
+def export_tables(source: Source, out: Path) -> pl.DataFrame:
+    """Returns the `pages` table."""
+    refuse_existing(*(out / f"pages{suffix}" for suffix in (".csv", ".csv.gz")))
+    gathered: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+    columns: dict[str, list[str]] = {}
+    with staging(out) as folder:
+        if source.tables is not None:
+            for name, table in {**source.tables, **feature_tables(source.tables)}.items():
+                gathered[name].append(table)
+        for number, session in enumerate(source.each_session(), 1):
+            # Samples are most of a study, so they go straight to disk.
+            if len(session.samples):
+                with (folder / "samples.csv").open("ab") as file:
+                    session.samples.write_csv(file, include_header="samples" not in columns)
+                columns["samples"] = session.samples.columns
+            tables = {
+                "pages": _with_files(session, folder, f"session-{number:03}"),
+                "aois": session.aois,
+                "labels": session.labels,
+                **log_tables(session),
+                **feature_tables(session.study()),
+            }
+            for name, table in tables.items():
+                gathered[name].append(table)
+        if not gathered:
+            source.raise_if_damaged()
+            raise GazelabError(f"{source.path} holds nothing to export.")
+        whole = {name: pl.concat(parts, how="diagonal_relaxed") for name, parts in gathered.items()}
+        for name, table in whole.items():
+            if len(table) or name != "aois":  # an empty one would lack the columns it must have
+                table.write_csv(folder / f"{name}.csv")
+                columns[name] = table.columns
+        dictionary(columns).write_csv(folder / "dictionary.csv")
+    return whole["pages"]
+
+
+def _with_files(session: SessionTables, out: Path, stem: str) -> pl.DataFrame:
+    """Copy the session's pictures, models and device fields, and point its pages at them."""
+    pages = session.pages
+    for picture in session.pictures:
+        target = out / "pictures" / stem / picture.name
+        if picture.name.startswith("validation"):
+            target = target.with_stem(f"{picture.parent.name}-{picture.stem}")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(picture, target)
+    if "picture" in pages.columns:
+        pages = pages.with_columns(picture=f"pictures/{stem}/" + pl.col("picture"))
+    if credits := session.session.header.get("credits"):
+        (out / "pictures" / stem).mkdir(parents=True, exist_ok=True)
+        (out / "pictures" / stem / "credits.txt").write_text("\n".join(credits) + "\n", "utf-8")
+
+    if fields := list(session.device_samples()):
+        (out / "device_samples").mkdir(exist_ok=True)
+        table = session.stamp(
+            pl.concat(fields, how="diagonal").sort("session_ms", maintain_order=True)
+        )
+        table.write_csv(out / "device_samples" / f"{stem}.csv")
+
+    if start := starting_point(session.session):
+        (out / MODELS).mkdir(exist_ok=True)
+        names = []
+        for path in start.models:
+            content = path.read_bytes()
+            names.append(f"{hashlib.sha256(content).hexdigest()[:16]}.json")
+            (out / MODELS / names[-1]).write_bytes(content)
+        saved = {"format": START_FORMAT, **start._asdict(), "models": names}
+        (out / MODELS / f"{stem}.json").write_text(json.dumps(saved), "utf-8")
+        pages = pages.with_columns(models=pl.lit(f"{stem}.json"))
+    return pages

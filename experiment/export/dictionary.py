@@ -1,0 +1,131 @@
+"""What each exported column means."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+_TIMES = {"iAd": "total", "iAv": "mean", "iFt": "first", "iMx": "longest"}
+
+# `table.column` where the meaning depends on the table.
+MEANINGS = {
+    "participant": "The participant's ID, as text.",
+    "page": "The page's name, unique for the participant. Empty between pages.",
+    "session": "The participant's session, from 1.",
+    "simulated": "1 if the gaze or the answers did not come from a person.",
+    "session_ms": "Time since the session began.",
+    "order": "The page's place among all the participant's pages, from 1.",
+    "day": "The participant's day of recording, from 1.",
+    "stimulus": "What the page was about; for a grid, the target concept.",
+    "duration_ms": "How long it lasted.",
+    "screen_w_px": "Width of the area that gaze maps to.",
+    "screen_h_px": "Height of that area.",
+    "screen_w_mm": "Its measured width. Empty with no rig file.",
+    "screen_h_mm": "Its measured height.",
+    "distance_mm": "Viewing distance, from the rig file.",
+    "tracker": "The kind of tracker.",
+    "protocol": "The protocol's name.",
+    "session_complete": "0 if the session was ended early or crashed.",
+    "pages.samples": "Samples that arrived during the page.",
+    "invalid_samples": "Of those, how many hold no gaze.",
+    "missing_samples": "Samples that the device counted but that never arrived.",
+    "scenario": "The block's scenario.",
+    "block": "The block's place in the session, from 1.",
+    "trial": "The page's place in its block, practice included.",
+    "practice": "1 for a practice page, which is not scored or trained on.",
+    "drift_deg": "Distance from gaze to the cross before the page.",
+    "pages.concept": "The concept searched for.",
+    "picture": "The page as it was shown.",
+    "ended_by": "What ended the page.",
+    "complete": "0 if the page was skipped or cut off; it is then not scored or trained on.",
+    "gap": "1 if the tracker dropped out during the page.",
+    "dropped_frames": "Refreshes that the display missed during the page.",
+    "targets_seen": "First 100: the targets looked at on this page.",
+    "twice_aoi": "All-in-Page: the target that had to be looked at twice.",
+    "models": "The file in models/ that says what labelled this page live.",
+    "t_ms": "Time since the page appeared.",
+    "x_px": "Pixels from the left. Empty when the eyes were lost.",
+    "y_px": "Pixels from the top. Empty when the eyes were lost.",
+    "counter": "The device's own sample number, unchanged.",
+    **{
+        f"{eye}_{column}": f"The {eye} eye's {meaning}."
+        for eye in ("left", "right")
+        for column, meaning in {
+            "x_px": "gaze, in pixels from the left",
+            "y_px": "gaze, in pixels from the top",
+            "pupil_mm": "pupil diameter",
+            "pupil_au": "pupil size in the device's own units",
+        }.items()
+    },
+    "eye_distance_mm": "From the tracker to the eyes.",
+    "device_fixation": "The fixation's number, by the device's own detector.",
+    "device_s": "The device's own clock.",
+    "arrival_ms": "When the sample arrived, on the scale of session_ms.",
+    "aoi": "The area of interest; images count from 1 in reading order.",
+    "aois.x_px": "Its left edge.",
+    "aois.y_px": "Its top edge.",
+    "w_px": "Its width.",
+    "h_px": "Its height.",
+    "aois.item": "The image's name.",
+    "aois.concept": "The concept that the image holds. Empty if unknown.",
+    "showing": "1 the first time that the session showed the image, and so on.",
+    "target": "1 if the image holds the concept searched for. Empty if unknown.",
+    "giveaway": "1 for the image that was clicked, or that unlocked the page.",
+    "label": "The column that is predicted.",
+    "prediction": "In that column's own values; for target, 1 is TC+.",
+    "probability": "Of 1 for target, otherwise of the predicted class.",
+    "model": "The model, and what it was fitted on.",
+    "responses.item": "What was asked.",
+    "value": "The answer; for a choice of image, its AOI.",
+    "rt_ms": "Time from the page's or question's onset to the answer.",
+    "correct": "1 if the answer was right.",
+    "responses.x_px": "Where the click was, from the left.",
+    "responses.y_px": "Where the click was, from the top.",
+    "markers.text": "The marker.",
+    "eye": "both, left or right.",
+    "calibrations.x_px": "The target's place from the left. Empty on the row for all targets.",
+    "calibrations.y_px": "The target's place from the top.",
+    "calibrations.samples": "Samples measured.",
+    "valid_samples": "Of those, how many hold gaze.",
+    "accuracy_deg": "From the target to the median gaze; over all targets, the mean.",
+    "precision_deg": "RMS step between samples; over all targets, the median.",
+    "loss": "The share of samples without gaze.",
+    "validation": "The validation's number in the session.",
+    "passed": "1 if it met the protocol's thresholds.",
+    "geometry": "Whether degrees rest on a measured or an assumed screen.",
+    "gaps.kind": "outage (the tracker dropped out) or missing (its counter skipped).",
+    "reason": "What was seen of the outage.",
+    "gaps.samples": "How many the counter skipped.",
+    "log.kind": "The kind of event.",
+    "details": "Its details, as JSON.",
+    "visit": "The visit's place on the page, from 1.",
+    "onset_ms": "When it began, from the page's onset.",
+    **{name: f"The image's {which} visit time, in ms." for name, which in _TIMES.items()},
+    **{f"{name}p": f"{name} as a share of the page's duration." for name in _TIMES},
+    **{f"{name}r": f"The rank of {name} on the page; 1 is the longest." for name in _TIMES},
+    "iVn": "Visits to the image.",
+    "iSn": "Times that the path from one visit to the next crossed the image.",
+    "tAngle": "Direction of the movement into the image: 0 degrees is rightwards, 90 upwards.",
+    "tPnSpd": "This visit's and the previous visit's time, over tPrDist.",
+    "tPoSpd": "This visit's time over tPrDist.",
+    "tPrDist": "Pixels between the centres of the previous image and this one.",
+    "tPrPTime": "The previous visit's time over this one's.",
+    "tPrSpd": "The previous visit's time over tPrDist.",
+    "tTime": "This visit's time, in ms.",
+    "tPreGrad": "This visit's time minus the previous one's.",
+    "tMnGrad": "The mean of this visit's tPreGrad and the next one's.",
+    "t2reg": "Ms since gaze last left this image. Empty on a first visit.",
+    "tVn2reg": "Visits to other images since then.",
+    "lmn": "tTime if it is shorter than the visits before and after, otherwise 0.",
+    "lmx": "tTime if it is longer than the visits before and after, otherwise 0.",
+}
+
+
+def dictionary(columns: Mapping[str, Sequence[str]]) -> pl.DataFrame:
+    rows = [
+        (table, name, MEANINGS.get(f"{table}.{name}") or MEANINGS.get(name))
+        for table, names in columns.items()
+        for name in names
+    ]
+    return pl.DataFrame(
+        rows, dict.fromkeys(["table", "column", "meaning"], pl.String), orient="row"
+    )

@@ -1,0 +1,105 @@
+"""Tables of what happened in a session: responses, markers, calibrations, gaps and the rest."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from experiment.export.tables import PartData, SessionTables, frame
+from tracker.samples import NO_COUNTER
+
+Rows = Iterator[dict[str, Any]]
+_IN_OTHER_TABLES = {
+    "page",
+    "page_end",
+    "labels",
+    "response",
+    "validation",
+    "marker",
+    "lost",
+    "back",
+}
+
+
+def log_tables(tables: SessionTables) -> dict[str, pl.DataFrame]:
+    parts = tables.parts
+    calibrations = list(_calibrations(tables))
+    # Only the last answer to each question counts.
+    responses = {(row["page"], row["item"]): row for part in parts for row in _responses(part)}
+    made = {
+        "responses": frame(responses.values(), "page", "item", "value"),
+        "markers": frame((row for part in parts for row in _markers(part)), "page", "text"),
+        "calibrations": frame(calibrations, "eye"),
+        "gaps": frame((row for part in parts for row in _gaps(part)), "page", "kind"),
+        "log": frame((row for part in parts for row in _other_events(part)), "page", "kind"),
+    }
+    return {name: tables.stamp(table) for name, table in made.items()}
+
+
+def _responses(part: PartData) -> Rows:
+    for event in part.events("response"):
+        details = {name: value for name, value in event.items() if name not in ("kind", "t_s")}
+        value = None if event["value"] is None else str(event["value"])
+        yield details | {"value": value, "session_ms": part.session_ms(event["t_s"])}
+
+
+def _markers(part: PartData) -> Rows:
+    for notice in part.notices:
+        if notice["kind"] == "marker":
+            t_s = notice["t_s"]
+            yield {
+                "page": part.page_at(t_s),
+                "text": notice["text"],
+                "session_ms": part.session_ms(t_s),
+            }
+
+
+def _calibrations(tables: SessionTables) -> Rows:
+    events = [(part, event) for part in tables.parts for event in part.events("validation")]
+    for number, (part, event) in enumerate(events, 1):
+        for row in event["rows"]:
+            yield row | {
+                "validation": number,
+                "session_ms": part.session_ms(event["t_s"]),
+                "passed": int(event["passed"]),
+                "geometry": "measured" if tables.session.screen.measured else "assumed",
+            }
+
+
+def _gaps(part: PartData) -> Rows:
+    """Outages, and samples that the device counted but that never arrived."""
+    returns = [notice["t_s"] for notice in part.notices if notice["kind"] == "back"]
+    losses = [notice for notice in part.notices if notice["kind"] == "lost"]
+    last_s = max([part.end_s, *(notice["t_s"] for notice in part.notices)])
+    for lost, back_s in zip(losses, [*returns, last_s], strict=False):
+        yield _gap(part, "outage", lost["t_s"], back_s) | {"reason": lost["reason"]}
+    counter, clock = part.samples["counter"], part.samples["clock_run"]
+    skipped = (np.diff(counter) > 1) & (counter[:-1] != NO_COUNTER) & (np.diff(clock) == 0)
+    for index in np.flatnonzero(skipped):
+        count = int(counter[index + 1] - counter[index] - 1)
+        yield _gap(part, "missing", part.t_s[index], part.t_s[index + 1]) | {"samples": count}
+
+
+def _gap(part: PartData, kind: str, start_s: float, end_s: float) -> dict[str, Any]:
+    return {
+        "page": part.page_at(start_s),
+        "kind": kind,
+        "session_ms": part.session_ms(start_s),
+        "duration_ms": round(float(end_s - start_s) * 1000, 3),
+    }
+
+
+def _other_events(part: PartData) -> Rows:
+    for event in sorted([*part.part.log, *part.notices], key=lambda event: event["t_s"]):
+        if event["kind"] not in _IN_OTHER_TABLES:
+            details = {
+                k: v for k, v in event.items() if k not in ("kind", "t_s", "page", "memories")
+            }
+            yield {
+                "page": event.get("page") or part.page_at(event["t_s"]),
+                "kind": event["kind"],
+                "session_ms": part.session_ms(event["t_s"]),
+                "details": json.dumps(details, ensure_ascii=False),
+            }

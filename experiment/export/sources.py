@@ -1,0 +1,126 @@
+"""Opens a STUDY: a session, a folder of sessions, or a folder of study tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from classify.models.base import Memory
+from classify.study.pages import Entry, entries
+from classify.study.tables import KEY, Study, read_study, table_file
+from experiment.export.tables import SessionTables
+from experiment.session.stored import Session, session_folders
+from tracker import GazelabError
+from tracker.recording.reader import read_versioned
+
+MODELS = "models"
+START_FORMAT = 1
+
+
+class StartingPoint(NamedTuple):
+    """The models that a session ran with, and what they knew of the participant by then."""
+
+    models: list[Path]
+    memories: dict[str, Memory]
+    use_truth: bool
+
+
+def starting_point(session: Session) -> StartingPoint | None:
+    starts = session.events("start")
+    if not (session.protocol and starts):
+        return None
+    use_truth = session.protocol["learn_from_truth"]
+    return StartingPoint(session.models, starts[0]["memories"], use_truth)
+
+
+class Source:
+    """Sessions are read one at a time, so a study of any size fits in memory.
+
+    Where real and simulated data lie side by side, the simulated are left out unless asked for.
+    """
+
+    def __init__(self, path: Path, with_simulated: bool, say: Callable[[str], None]) -> None:
+        if not path.is_dir():
+            raise GazelabError(f"{path} is not a folder; name a session, or a folder of them.")
+        self.path = path
+        self.damaged: list[str] = []
+        """Why each session that was left out could not be read."""
+        self.tables: Study | None = None
+        self.sessions: list[Session] = []
+        self._say = say
+        if table_file(path, "pages"):
+            self.tables = self._real_pages(read_study(path), with_simulated)
+        else:
+            self.sessions = self._find_sessions(with_simulated)
+
+    def each_session(self) -> Iterator[SessionTables]:
+        for session in self.sessions:
+            try:
+                yield SessionTables(session)
+            except GazelabError as error:
+                self.damaged.append(str(error))
+            except (KeyError, TypeError, ValueError, OSError) as error:
+                self.damaged.append(f"{session.path} is damaged ({error!r}).")
+
+    def entries(self) -> Iterator[Entry]:
+        if self.tables is not None:
+            yield from entries(self.tables)
+        for tables in self.each_session():
+            yield from entries(tables.study())
+
+    def starting_point(self, row: dict[str, Any]) -> StartingPoint | None:
+        """For the session that a page belongs to."""
+        for session in self.sessions:
+            if (session.participant, session.number) == (row["participant"], row["session"]):
+                return starting_point(session)
+        if not row.get("models"):
+            return None
+        saved = read_versioned(self.path / MODELS / Path(row["models"]).name, START_FORMAT)
+        models = [self.path / MODELS / Path(name).name for name in saved["models"]]
+        return StartingPoint(models, saved["memories"], saved["use_truth"])
+
+    def raise_if_damaged(self) -> None:
+        """Call this last: what could be read has been used, yet the result is not whole."""
+        if self.damaged:
+            problems = "; ".join(problem.rstrip(".") for problem in self.damaged)
+            raise GazelabError(f"Left out {len(self.damaged)} session(s): {problems}.")
+
+    def _find_sessions(self, with_simulated: bool) -> list[Session]:
+        sessions = []
+        for folder in session_folders(self.path):
+            try:
+                sessions.append(Session(folder))
+            except GazelabError as error:
+                self.damaged.append(str(error))
+        if not sessions:
+            self.raise_if_damaged()
+            raise GazelabError(f"{self.path} holds no sessions and no pages.csv; check the path.")
+        real = [session for session in sessions if not session.simulated]
+        if real and len(real) < len(sessions) and not with_simulated:
+            self._left_out(f"{len(sessions) - len(real)} simulated session(s)")
+            sessions = real
+        counts = Counter((session.participant, session.number) for session in sessions)
+        if twins := [s.path for s in sessions if counts[s.participant, s.number] > 1]:
+            raise GazelabError(
+                f"{twins[0]} and {twins[1]} are the same session number of one participant ID; "
+                "move one of them out, and treat it as a study of its own."
+            )
+        return sorted(sessions, key=lambda session: (session.participant, session.number))
+
+    def _real_pages(self, study: Study, with_simulated: bool) -> Study:
+        pages = study["pages"]
+        if with_simulated or "simulated" not in pages.columns:
+            return study
+        simulated = pages.filter(pl.col("simulated") == 1)
+        if len(simulated) in (0, len(pages)):
+            return study
+        self._left_out(f"{len(simulated)} simulated page(s)")
+        return {
+            name: table.join(simulated, on=KEY, how="anti", maintain_order="left")
+            for name, table in study.items()
+        }
+
+    def _left_out(self, what: str) -> None:
+        self._say(f"Left out {what}; --include-simulated keeps them.")

@@ -1,0 +1,1 @@
+"""The simulated participant. It shares no code and no parameters with `classify`."""

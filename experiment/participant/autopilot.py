@@ -1,0 +1,81 @@
+"""Looks at whatever is on screen and, if it is the autopilot, answers too."""
+
+from collections.abc import Iterator
+from math import inf
+from random import Random
+
+from experiment.participant.search import Bout, Searcher
+from experiment.screens.view import SKIP_PAGE, Click, Fixate, Input, Press, Search, View
+from tracker import Gaze
+from tracker.acquisition.commands import Follow, Look
+
+_REACTION_S = 0.18
+_HURRIED_PAGE_S = (1.2, 2.0)
+_HURRIED_PRESS_S = 0.3
+
+
+class SimulatedParticipant:
+    """`hurried` is for a real clock, where nobody wants to wait for a human pace."""
+
+    def __init__(
+        self, gaze: Gaze, seed: int, *, answers: bool, steers_eyes: bool, hurried: bool
+    ) -> None:
+        self.answers = answers
+        self.steers_eyes = steers_eyes
+        self._gaze, self._hurried = gaze, hurried
+        self._random = Random(f"participant {seed}")
+        self._searcher = Searcher(self._random, gaze.screen)
+        self._bouts: Iterator[Bout] = iter(())
+        self._due_s = inf
+        self._action: Input | None = None
+        self._preferred: str | None = None
+
+    def prefer(self, button: str) -> None:
+        """Press this on the next view, as an operator would."""
+        self._preferred = button
+
+    def see(self, view: View, now_s: float) -> None:
+        self._bouts = self._behave(view)
+        self._begin(now_s + _REACTION_S)
+
+    def act(self, now_s: float) -> list[Input]:
+        if now_s < self._due_s:
+            return []
+        action = self._action
+        self._begin(now_s)
+        return [action] if action and self.answers else []
+
+    def _begin(self, start_s: float) -> None:
+        bout = next(self._bouts, None)
+        if bout is None:
+            self._due_s, self._action = inf, None
+            return
+        self._action = bout.then
+        self._due_s = start_s + sum(look.duration_s for look in bout.looks)
+        if self.steers_eyes:
+            self._gaze.send(Follow(bout.looks, start_s))
+
+    def _behave(self, view: View) -> Iterator[Bout]:
+        cue = view.cue
+        if isinstance(cue, Fixate):
+            yield Bout([Look(*cue.point, 0.3)])
+        elif isinstance(cue, Press):
+            name, self._preferred = self._preferred or self._random.choice(cue.choices), None
+            at = view.buttons[name].box.centre
+            think_s = _HURRIED_PRESS_S if self._hurried else cue.think_s
+            while True:
+                yield Bout([Look(*at, think_s)], Click(*at))
+        elif isinstance(cue, Search):
+            yield from self._search(view, cue)
+
+    def _search(self, view: View, cue: Search) -> Iterator[Bout]:
+        next_button = view.buttons.get("next")
+        bouts = self._searcher.search(cue, next_button.box.centre if next_button else None)
+        if self.steers_eyes:
+            yield from bouts
+            return
+        # The gaze is somebody else's, so waiting for it to unlock a page would be in vain.
+        bout = next(bouts)
+        human_s = sum(look.duration_s for look in bout.looks)
+        page_s = self._random.uniform(*_HURRIED_PAGE_S) if self._hurried else human_s
+        yield Bout([Look(0, 0, page_s)], bout.then or SKIP_PAGE)

@@ -1,0 +1,107 @@
+"""What a scenario has to provide, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from experiment.screens.canvas import Style
+from experiment.screens.view import View
+from experiment.session.pages import Pages
+from experiment.session.stage import Stage
+from experiment.settings.base import Settings
+from experiment.settings.sections import Images
+from stimuli.drawings import Drawings
+from stimuli.images import Collection, ImageFolder
+from tracker.screen import Point
+
+MAX_PAGES = 2000
+Ends = Sequence[Mapping[str, Any]]
+"""The columns that each of a block's pages ended with, so far."""
+
+
+class Materials:
+    """The stimuli of a protocol, read when a block first asks for them."""
+
+    def __init__(self, images: Images) -> None:
+        self._settings = images
+        self._images: Collection | None = None
+
+    @property
+    def images(self) -> Collection:
+        if self._images is None:
+            folder, fit = self._settings.folder, self._settings.fit
+            self._images = ImageFolder(folder, fit) if folder else Drawings()
+        return self._images
+
+    @property
+    def credits(self) -> list[str]:
+        return [self._images.credit] if self._images and self._images.credit else []
+
+    def verify(self) -> None:
+        if self._images:
+            self._images.verify()
+
+
+class Planning(NamedTuple):
+    materials: Materials
+    style: Style
+    random: Random
+    group: int
+    """The participant's counterbalancing group, from 0."""
+    orders: int
+    """How many block orders the groups cycle through."""
+    block: int
+    """The block's place in the protocol file."""
+    exact: bool
+    """The block must run all its pages, whatever its own rule for ending."""
+
+
+class Trial(NamedTuple):
+    views: Sequence[View]
+    """Drawn and loaded during the fixation cross."""
+    start_px: Point
+    """Where the cross goes."""
+    run: Callable[[], None]
+    """Shows one page, through `Pages.show`."""
+
+
+class Block(Settings, ABC):
+    """A `[[block]]` of a protocol. Subclasses add their own keys."""
+
+    scenario: str
+    pages: int = Field(default=30, ge=1, le=MAX_PAGES)
+    practice_pages: int = Field(default=1, ge=0, le=100)
+    break_every: int = Field(default=0, ge=0)
+
+    @abstractmethod
+    def plan(self, planning: Planning) -> "PlannedBlock":
+        """Choose and load all the stimuli, or raise if they cannot be shown."""
+
+
+class PlannedBlock(ABC):
+    labels: Sequence[str] = ()
+    """What is predicted after each page."""
+    page_s = 10.0
+    """A page's usual length."""
+
+    def __init__(self, settings: Block) -> None:
+        self.settings = settings
+        self.pages = settings.practice_pages + settings.pages
+
+    @abstractmethod
+    def introduce(self, stage: Stage) -> None:
+        """Give the instructions."""
+
+    @abstractmethod
+    def trial(self, index: int, pages: Pages) -> Trial:
+        """Practice pages come first."""
+
+    def is_over(self, ends: Ends) -> bool:
+        """Whether to stop before the pages run out."""
+        return False
+
+    def progress(self, number: int, ends: Ends) -> str:
+        return f"page {number} of {self.settings.pages}"

@@ -1,0 +1,1 @@
+"""Everything that a participant sees, drawn with Pillow. No window is needed."""

@@ -1,0 +1,79 @@
+"""A view is one whole screen: its picture, what can be pressed, and what it asks for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from PIL.Image import Image
+
+from stimuli.areas import Box, ImageArea
+from tracker.screen import Point
+
+
+class Click(NamedTuple):
+    x_px: float
+    y_px: float
+
+
+class Key(NamedTuple):
+    name: str
+
+
+Input = Click | Key
+
+# The operator's keys.
+ESCAPE = Key("escape")
+SKIP_PAGE = Key("f2")
+SKIP_BLOCK = Key("f3")
+RECALIBRATE = Key("f5")
+
+
+class Button(NamedTuple):
+    box: Box
+    keys: tuple[str, ...] = ()
+
+
+class Press(NamedTuple):
+    """Press one of these buttons."""
+
+    choices: Sequence[str]
+    think_s: float = 1.5
+
+
+class Fixate(NamedTuple):
+    point: Point
+
+
+class Search(NamedTuple):
+    areas: Sequence[ImageArea]
+    concept: str
+    goal: Literal["best", "some", "all"]
+
+
+Cue = Press | Fixate | Search
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    name: str
+    paint: Callable[[], Image]
+    """Called once at most, and not at all if nobody needs the picture."""
+    buttons: Mapping[str, Button] = field(default_factory=dict)
+    cue: Cue | None = None
+    """What the view asks of a participant, in a form that the simulated one can read."""
+    pointer: bool = True
+
+    @cached_property
+    def picture(self) -> Image:
+        return self.paint()
+
+    @cached_property
+    def pixels(self) -> bytes:
+        return self.picture.tobytes("raw", "RGBX")
+
+    def pressed(self, given: Input) -> str | None:
+        for name, button in self.buttons.items():
+            if button.box.holds(*given) if isinstance(given, Click) else given.name in button.keys:
+                return name
+        return None

@@ -1,0 +1,1 @@
+"""A session: planning it, running it, and its folder."""

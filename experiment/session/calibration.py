@@ -1,0 +1,134 @@
+"""Calibration and validation, in the experiment's own window."""
+
+from dataclasses import asdict
+from random import Random
+
+from experiment.screens.common import target
+from experiment.screens.validation import degrees, summary, validation_view
+from experiment.session.stage import Stage
+from experiment.settings.sections import Calibration
+from tracker import Sample, devices
+from tracker.acquisition.commands import Calibrate
+from tracker.screen import ASSUMED_DISTANCE_MM, ASSUMED_WIDTH_MM, Point
+from tracker.validation import (
+    CALIBRATION_POINTS,
+    EYES,
+    VALIDATION_POINTS,
+    Quality,
+    combine,
+    measure,
+    positions,
+)
+
+_SETTLE_S = 0.7
+_MEASURE_S = 0.7
+_POINT_TIMEOUT_S = 6.0
+_UNATTENDED_TRIES = 2
+
+
+class Calibrator:
+    def __init__(self, stage: Stage, settings: Calibration) -> None:
+        self._stage, self._settings = stage, settings
+        self._attempts = 0
+
+    def run(self, calibrate_first: bool) -> None:
+        """Validate until the operator accepts the result, and calibrate before each retry."""
+        stage, texts = self._stage, self._stage.style.texts
+        stage.tell("calibration", texts.calibration_title, texts.calibration, texts.start)
+        tries = 0
+        while True:
+            tries += 1
+            notes = stage.insist(self._calibrate) if calibrate_first or tries > 1 else []
+            if self._judge(stage.insist(self._collect), notes, tries):
+                return
+
+    def _calibrate(self) -> list[str]:
+        """Draw each point as the tracker announces it. Returns notes for the operator."""
+        stage = self._stage
+        if not devices.calibrates(stage.gaze.address):
+            return ["This tracker cannot be calibrated from here, so it was only validated."]
+        points = CALIBRATION_POINTS[self._settings.points]
+        deadline_s = (
+            stage.show(target(stage.style, stage.gaze.screen.to_px(points[0]))) + _POINT_TIMEOUT_S
+        )
+        stage.gaze.send(Calibrate(points))
+        done = False
+        try:
+            for frame in stage.frames():
+                for notice in frame.notices:
+                    if notice.kind == "calibration_point":
+                        at = stage.gaze.screen.to_px((notice.details["x"], notice.details["y"]))
+                        deadline_s = stage.show(target(stage.style, at)) + _POINT_TIMEOUT_S
+                    done = done or notice.kind == "calibration_done"
+                if done or frame.t_s > deadline_s:
+                    break
+        finally:
+            stage.log("calibration", points=len(points), finished=done)
+            if not done:
+                stage.gaze.send(Calibrate([]))
+        return [] if done else ["The tracker did not finish calibrating."]
+
+    def _collect(self) -> dict[Point, list[Sample]]:
+        stage = self._stage
+        self._attempts += 1
+        points = [stage.gaze.screen.to_px(point) for point in VALIDATION_POINTS]
+        gaze: dict[Point, list[Sample]] = {point: [] for point in points}
+        for at in Random(self._attempts).sample(points, len(points)):
+            start_s = stage.show(target(stage.style, at)) + _SETTLE_S
+            gaze[at] = [s for s in stage.watch(_SETTLE_S + _MEASURE_S) if s.t_s >= start_s]
+        return gaze
+
+    def _judge(self, gaze: dict[Point, list[Sample]], notes: list[str], tries: int) -> bool:
+        stage, screen = self._stage, self._stage.gaze.screen
+        by_eye = {
+            eye: [measure(positions(samples, eye), at, screen) for at, samples in gaze.items()]
+            for eye in EYES
+        }
+        overall = {eye: combine(targets) for eye, targets in by_eye.items()}
+        problems = self._problems(overall["both"], by_eye["both"])
+        if not screen.measured:
+            notes = [
+                *notes,
+                f"Degrees assume a picture {ASSUMED_WIDTH_MM:.0f} mm wide, seen from "
+                f"{ASSUMED_DISTANCE_MM:.0f} mm. Put the real sizes in rig.toml.",
+            ]
+        targets = {
+            at: (positions(samples), quality)
+            for (at, samples), quality in zip(gaze.items(), by_eye["both"], strict=True)
+        }
+        view = validation_view(stage.style, targets, overall, problems, notes)
+        rows = [
+            {"eye": eye, "x_px": x, "y_px": y, **asdict(quality), "loss": quality.loss}
+            for eye in EYES
+            for (x, y), quality in [
+                ((None, None), overall[eye]),
+                *zip(gaze, by_eye[eye], strict=True),
+            ]
+        ]
+        picture = stage.folder.save_picture(f"validation-{self._attempts}", view)
+        stage.log("validation", passed=not problems, rows=rows, picture=picture)
+        verdict = f"failed ({'; '.join(problems)})" if problems else "passed"
+        stage.terminal.say(" ".join([f"Validation {verdict}: {summary(overall['both'])}.", *notes]))
+        if stage.participant and stage.unattended:
+            again = problems and stage.participant.steers_eyes and tries < _UNATTENDED_TRIES
+            stage.participant.prefer("retry" if again else "accept")
+        answer = stage.ask(view)
+        stage.log("operator", action=f"{answer}_validation")
+        return answer == "accept"
+
+    def _problems(self, overall: Quality, targets: list[Quality]) -> list[str]:
+        limits = self._settings
+        errors = [t.accuracy_deg for t in targets if t.accuracy_deg is not None]
+        problems = []
+        if len(errors) < len(targets):
+            problems.append(f"no gaze at {len(targets) - len(errors)} of {len(targets)} targets")
+        for name, value, limit in (
+            ("mean error", overall.accuracy_deg, limits.max_error_deg),
+            ("worst error", max(errors, default=None), limits.max_target_error_deg),
+            ("precision", overall.precision_deg, limits.max_precision_deg),
+        ):
+            if value is not None and value > limit:
+                problems.append(f"{name} {degrees(value)} is over {limit:g}°")
+        if overall.loss > limits.max_loss:
+            problems.append(f"loss {overall.loss:.0%} is over {limits.max_loss:.0%}")
+        return problems

@@ -1,0 +1,113 @@
+"""Writes a session's folder. Nothing in it is ever changed or replaced, only added to."""
+
+import io
+import json
+import platform
+import re
+import shutil
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from experiment.screens.view import View
+from experiment.session import stored
+from experiment.session.stored import History
+from tracker import GazelabError, Screen
+from tracker.recording.appender import Appender, cannot_write
+from tracker.recording.folders import new_folder
+
+MAX_ID_LENGTH = 200
+_LIBRARIES = ("gazelab", "psychopy-lib", "numpy", "pillow", "lightgbm", "scikit-learn")
+
+
+def check_participant(participant: str) -> None:
+    if not participant.strip() or len(participant) > MAX_ID_LENGTH:
+        raise GazelabError(f"--participant needs an ID of 1 to {MAX_ID_LENGTH} characters.")
+    if participant.encode(errors="replace").decode() != participant:
+        raise GazelabError("--participant holds bytes that are not text; type it again.")
+
+
+class SessionFolder:
+    """One run of a session, which is one `part` of its folder."""
+
+    def __init__(self, path: Path, header: Mapping[str, Any]) -> None:
+        self.path = path
+        self.header = header
+        self.part = path / stored.part_name(len(stored.parts(path)) + 1)
+        self.part.mkdir()
+        self.painter = ThreadPoolExecutor(1)
+        """Draws and compresses pictures, off the display's thread."""
+        self._saving: list[Future[None]] = []
+        self._files = Appender(self.part)
+
+    @classmethod
+    def create(
+        cls,
+        history: History,
+        screen: Screen,
+        details: Mapping[str, Any],
+        models: Mapping[str, Path],
+        needed_mb: float,
+    ) -> Self:
+        """`details` go into the header, beside who, when, where and with which software."""
+        now = datetime.now().astimezone()
+        header = {
+            "format": stored.FORMAT,
+            "participant": history.participant,
+            "session": history.next_session,
+            "day": history.day_on(now.date()),
+            "pages_before": history.pages,
+            "started": now.isoformat(),
+            "screen": asdict(screen),
+            "labels": list(models),
+            "software": {"python": platform.python_version(), "system": platform.system()}
+            | {name: version(name) for name in _LIBRARIES},
+            **details,
+        }
+        # The ID is in the header; the folder's name only has to be legal everywhere.
+        stem = re.sub(r"[^\w-]+", "-", history.participant)[:40].strip("-") or "participant"
+        path = new_folder(history.data, f"{stem}_s{history.next_session}", needed_mb)
+        try:
+            for label, source in models.items():
+                stored.model_file(path, list(models).index(label)).write_bytes(source.read_bytes())
+            (path / stored.HEADER).write_text(json.dumps(header, indent=1), "utf-8")
+            return cls(path, header)
+        except OSError as error:
+            shutil.rmtree(path)
+            raise GazelabError(cannot_write(path, error)) from error
+
+    @property
+    def problem(self) -> str | None:
+        return self._files.problem
+
+    def log(self, kind: str, t_s: float, **details: Any) -> None:
+        self._files.append_json(stored.LOG, {"kind": kind, "t_s": t_s, **details})
+
+    def save_picture(self, name: str, view: View) -> str:
+        """Keep a view as it was shown. Returns the file's name."""
+
+        def save() -> None:
+            png = io.BytesIO()
+            view.picture.save(png, "PNG", compress_level=1)
+            self._files.append(f"{name}.png", png.getvalue())
+
+        self._saving.append(self.painter.submit(save))
+        return f"{name}.png"
+
+    def close(self) -> None:
+        self.painter.shutdown()
+        self._files.close()
+        for saving in self._saving:
+            saving.result()
+        if self.problem:
+            raise GazelabError(self.problem)
+
+    def discard(self) -> None:
+        """Remove a run that failed to start, and the session too if it has no other."""
+        self.painter.shutdown()
+        self._files.close()
+        shutil.rmtree(self.part if len(stored.parts(self.path)) > 1 else self.path)

@@ -1,0 +1,65 @@
+"""The labelling process. It holds the models, so that the display never waits for one."""
+
+from collections.abc import Callable
+from queue import SimpleQueue
+
+import numpy as np
+
+from classify.models.files import load_model
+from classify.online import Labeller
+from classify.page import Page
+from classify.study.pages import entries
+from experiment.export.tables import SessionTables
+from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
+from experiment.session.stored import Session
+from tracker import GazelabError
+from tracker.process import link_to_parent
+
+_WARM_UP = Page(
+    ["1"], np.array([[0.0, 0, 9, 9]]), 200, np.array([[0.0, 5, 5], [100, 5, 5], [190, 5, 5]])
+)
+
+
+class LabellingService:
+    def __init__(self, reply: Callable[[Reply], None]) -> None:
+        self._reply = reply
+
+    def handle(self, request: Start | ToLabel | Learn) -> None:
+        if isinstance(request, ToLabel):
+            self._reply(Labelled(request.name, self._labeller.label(request.page)))
+        elif isinstance(request, Learn):
+            self._labeller.learn(request.page, request.truth)
+        else:
+            try:
+                self._reply(self._start(request))
+            except GazelabError as error:
+                self._reply(Failed(str(error)))
+
+    def _start(self, start: Start) -> Ready:
+        self._labeller = Labeller(
+            [load_model(path) for path in start.models], None, start.use_truth
+        )
+        problems = []
+        for path in start.earlier_sessions:
+            try:
+                for entry in entries(SessionTables(Session(path)).study()):
+                    self._labeller.learn(entry.page, entry.truth)
+            except GazelabError as error:
+                problems.append(str(error))
+        self._labeller.label(_WARM_UP)
+        return Ready(dict(self._labeller.memories), problems)
+
+
+def main() -> None:
+    requests: SimpleQueue[Start | ToLabel | Learn | None] = SimpleQueue()
+    parent = link_to_parent(requests.put)
+    service = LabellingService(parent.send)
+    try:
+        while (request := requests.get()) is not None:
+            service.handle(request)
+    finally:
+        parent.hang_up()
+
+
+if __name__ == "__main__":
+    main()

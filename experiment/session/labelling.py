@@ -1,0 +1,135 @@
+"""The session's side of labelling: sends each page off, and logs and scores what comes back."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from queue import SimpleQueue
+from time import perf_counter
+
+import numpy as np
+
+from classify.page import Floats, Label, Page, Truth
+from classify.scores import score_fairly
+from experiment.session.folder import SessionFolder
+from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
+from experiment.session.terminal import Terminal
+from tracker import GazelabError
+from tracker.process import Child
+
+
+@dataclass
+class Finished:
+    """A page that has ended."""
+
+    name: str
+    title: str
+    page: Page
+    truth: Truth
+    giveaway: int | None
+    scored: bool
+    end_s: float
+    ended_at: float
+    """By `perf_counter`, even if the session's clock is virtual."""
+    samples: Callable[[], Floats]
+    labels: list[Label] = field(default_factory=list)
+
+
+class Labelling:
+    """A page is labelled the moment it ends.
+
+    Its last samples may still be on their way then. If any turn up, it is labelled again, so
+    the labels that count are always those of all its gaze, as in `predict`.
+    """
+
+    def __init__(
+        self, start: Start, folder: SessionFolder, terminal: Terminal, inline: bool
+    ) -> None:
+        self._folder, self._terminal = folder, terminal
+        self._replies: SimpleQueue[tuple[Reply | None, float]] = SimpleQueue()
+        self._waiting: dict[str, Finished] = {}
+        self._unanswered: Counter[str] = Counter()
+        self._unsettled: Finished | None = None
+        self._scored = [np.empty((0, 4))]
+        self._closing = False
+        self._child = None
+        self._send: Callable[[Start | ToLabel | Learn], None]
+        if inline:
+            from experiment.session.labeller import LabellingService
+
+            self._send = LabellingService(self._receive).handle
+        else:
+            self._child = Child("experiment.session.labeller", self._receive)
+            self._send = self._child.send
+        self._send(start)
+
+    def wait_until_ready(self) -> Ready:
+        reply = self._replies.get()[0]
+        if not isinstance(reply, Ready):
+            failed = isinstance(reply, Failed) and reply.message
+            raise GazelabError(failed or "The labelling process did not start; reinstall gazelab.")
+        for problem in reply.problems:
+            self._terminal.warn(f"an earlier session is left out of the model: {problem}")
+        return reply
+
+    def submit(self, finished: Finished) -> None:
+        self._request(finished)
+        self._waiting[finished.name] = self._unsettled = finished
+
+    def poll(self, newest_sample_s: float | None) -> None:
+        if self._unsettled and newest_sample_s and newest_sample_s >= self._unsettled.end_s:
+            self.settle()
+        while not self._replies.empty():
+            reply, arrived_at = self._replies.get()
+            if isinstance(reply, Labelled):
+                self._log(reply, arrived_at)
+            elif not self._closing:
+                self._terminal.warn(
+                    "labelling has stopped; recording goes on, and "
+                    "'gazelab predict session' gives the labels afterwards"
+                )
+        for name, finished in list(self._waiting.items()):
+            if not self._unanswered[name] and finished is not self._unsettled:
+                self._report(self._waiting.pop(name))
+
+    def settle(self) -> None:
+        """No more gaze will come for the last page, so the models can learn from it."""
+        if finished := self._unsettled:
+            self._unsettled = None
+            samples = finished.samples()
+            if finished.page.samples is None or len(samples) != len(finished.page.samples):
+                finished.page = replace(finished.page, samples=samples)
+                self._request(finished)
+            self._send(Learn(finished.page, finished.truth))
+
+    def close(self) -> None:
+        self.settle()
+        self._closing = True
+        if self._child:
+            self._child.stop(timeout_s=10)
+        self.poll(None)
+
+    def _request(self, finished: Finished) -> None:
+        self._unanswered[finished.name] += 1
+        self._send(ToLabel(finished.name, finished.page))
+
+    def _receive(self, reply: Reply | None) -> None:
+        self._replies.put((reply, perf_counter()))
+
+    def _log(self, reply: Labelled, arrived_at: float) -> None:
+        finished = self._waiting[reply.name]
+        finished.labels = reply.labels
+        self._unanswered[reply.name] -= 1
+        latency_ms = round((arrived_at - finished.ended_at) * 1000, 2)
+        details = {"page": reply.name, "latency_ms": latency_ms, "labels": reply.labels}
+        self._folder.log("labels", finished.end_s, **details)
+
+    def _report(self, finished: Finished) -> None:
+        images = [label for label in finished.labels if label.label == "target"]
+        given = np.array([(label.prediction, label.probability) for label in images], float)
+        lines = [f"{finished.title}: TC+ {int(given[:, 0].sum())} of {len(images)}"]
+        if finished.scored:
+            ending = np.arange(len(images)) == finished.giveaway
+            self._scored.append(np.column_stack([finished.truth["target"], given, ending]))
+            so_far = score_fairly(*np.concatenate(self._scored).T)
+            lines += [f"{title}: {scores}" for title, scores in so_far.items()]
+        self._terminal.say("\n    so far, ".join(lines))

@@ -1,0 +1,138 @@
+"""Shows a page, and records its beginning, its end and what ended it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from classify.page import Page, Truth, to_ms
+from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
+from experiment.session.labelling import Finished, Labelling
+from experiment.session.stage import Escape, Frame, Stage
+from experiment.session.stored import page_name
+
+_CUT_SHORT = ("skip", "skip_block", "escape", "aborted")
+
+
+class Stimulus(NamedTuple):
+    view: View
+    aois: Sequence[Mapping[str, Any]]
+    """Rows of the `aois` table."""
+    columns: Mapping[str, Any]
+    """This page's own columns of the `pages` table."""
+    truth: Truth
+
+
+@dataclass
+class Pages:
+    """What lasts from one page to the next."""
+
+    stage: Stage
+    labelling: Labelling
+    count: int = 0
+    shown: Counter[str] = field(default_factory=Counter)
+    """How often each image has been on a page."""
+    context: dict[str, Any] = field(default_factory=dict)
+    """Columns that the runner gives the next page: its block, trial and so on."""
+    title: str = ""
+    ends: list[dict[str, Any]] = field(default_factory=list)
+    """How each page of the present block ended."""
+
+    @contextmanager
+    def show(self, stimulus: Stimulus) -> Iterator["OpenPage"]:
+        """However the block inside ends, the page is closed in the log and labelled."""
+        self.labelling.settle()
+        page = OpenPage(self, stimulus)
+        try:
+            yield page
+        except Escape:
+            # The question covers the page, and gaze on it must not count as gaze on images.
+            page.end("escape")
+            self.stage.offer_to_end()
+        finally:
+            page.end("aborted")
+
+
+class OpenPage:
+    def __init__(self, pages: Pages, stimulus: Stimulus) -> None:
+        self._pages, self._stimulus = pages, stimulus
+        self._stage = stage = pages.stage
+        self._aois = [str(row["aoi"]) for row in stimulus.aois]
+        rows = [[row[name] for name in ("x_px", "y_px", "w_px", "h_px")] for row in stimulus.aois]
+        self._boxes = np.array(rows, float).reshape(-1, 4)
+        self._dropped, self._outages = stage.dropped_frames, stage.outages - stage.gaze.lost
+        self.ended_by: str | None = None
+        self.onset_s = stage.show(stimulus.view)
+        pages.count += 1
+        pages.shown.update(row["item"] for row in stimulus.aois if "item" in row)
+        self.name = page_name(stage.folder.header["session"], pages.count)
+        stage.gaze.mark(f"page {self.name} start")
+        stage.forget_gaze(self.onset_s)
+        columns = {
+            "order": stage.folder.header["pages_before"] + pages.count,
+            **pages.context,
+            **stimulus.columns,
+            "picture": stage.folder.save_picture(self.name, stimulus.view),
+        }
+        stage.folder.log("page", self.onset_s, page=self.name, columns=columns, aois=stimulus.aois)
+
+    def frames(self) -> Iterator[Frame]:
+        """Until the page is ended, by the scenario or by the operator."""
+        for frame in self._stage.frames():
+            for key, action in ((SKIP_PAGE, "skip"), (SKIP_BLOCK, "skip_block")):
+                if key in frame.inputs and not self.ended_by:
+                    self._stage.log("operator", action=action, page=self.name)
+                    self.end(action, frame.t_s)
+            if not self.ended_by:
+                yield frame
+            if self.ended_by:
+                return
+
+    def so_far(self, end_s: float) -> Page:
+        samples = self._stage.gaze_between(self.onset_s, end_s)
+        return Page(self._aois, self._boxes, float(to_ms(end_s, self.onset_s)), samples)
+
+    def respond(self, item: str, value: object, t_s: float, **details: Any) -> None:
+        rt_ms = float(to_ms(t_s, self.onset_s))
+        self._stage.folder.log(
+            "response", t_s, page=self.name, item=item, value=value, **{"rt_ms": rt_ms} | details
+        )
+
+    def end(
+        self, how: str, end_s: float | None = None, giveaway: int | None = None, **columns: Any
+    ) -> None:
+        """The page's gaze stops at `end_s`. Only the first call counts."""
+        if self.ended_by:
+            return
+        self.ended_by, stage = how, self._stage
+        until_s = stage.gaze.now_s() if end_s is None else end_s
+        complete = how not in _CUT_SHORT
+        ended_at = perf_counter() - (stage.gaze.now_s() - until_s)
+        page = self.so_far(until_s)
+        self._pages.labelling.submit(
+            Finished(
+                self.name,
+                self._pages.title + ("" if complete else f" ({how})"),
+                page,
+                self._stimulus.truth if complete else {},
+                giveaway,
+                scored=complete and not self._pages.context["practice"],
+                end_s=until_s,
+                ended_at=ended_at,
+                samples=lambda: stage.gaze_between(self.onset_s, until_s),
+            )
+        )
+        columns |= {
+            "ended_by": how,
+            "complete": int(complete),
+            "gap": int(stage.outages > self._outages),
+            "dropped_frames": stage.dropped_frames - self._dropped,
+        }
+        ending = None if giveaway is None else self._aois[giveaway]
+        stage.folder.log("page_end", until_s, page=self.name, giveaway=ending, columns=columns)
+        stage.gaze.mark(f"page {self.name} end")
+        self._pages.ends.append(columns | {"practice": self._pages.context["practice"]})

@@ -1,0 +1,72 @@
+"""Turns a protocol and a seed into the blocks and pages of one session."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from experiment.scenarios.base import Block, Materials, PlannedBlock, Planning
+from experiment.screens.canvas import Style
+from experiment.settings.protocol import Protocol
+
+GROUPS = 10_000
+"""A seed's last four digits are the counterbalancing group, so the seed alone fixes the pages."""
+
+
+def fresh_seed(group: int) -> int:
+    return secrets.randbelow(100_000) * GROUPS + group
+
+
+def balanced_orders(count: int) -> list[list[int]]:
+    """Williams's design: each item takes each place, and follows each other, equally often."""
+    first = [(step + 1) // 2 if step % 2 else (count - step // 2) % count for step in range(count)]
+    orders = [[(item + shift) % count for item in first] for shift in range(count)]
+    return orders + [order[::-1] for order in orders] if count % 2 and count > 1 else orders
+
+
+@dataclass(frozen=True)
+class Plan:
+    protocol: Protocol
+    seed: int
+    blocks: Sequence[PlannedBlock]
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(label for block in self.blocks for label in block.labels))
+
+    @property
+    def needed_mb(self) -> float:
+        """Room for the pictures, and for gaze at 150 Hz with every field of the device."""
+        return 3 + sum(block.pages * (0.5 + 0.07 * block.page_s) for block in self.blocks)
+
+
+class Request(NamedTuple):
+    seed: int
+    pages: int | None = None
+    """Run exactly this many, shared among the blocks, with no practice."""
+
+
+def make_plan(materials: Materials, protocol: Protocol, style: Style, request: Request) -> Plan:
+    """Raises, before anything is recorded, if any page could not be shown."""
+    group = request.seed % GROUPS
+    orders = [list(range(len(protocol.block)))]
+    if protocol.counterbalance_blocks:
+        orders = balanced_orders(len(protocol.block))
+    planned = []
+    for place, index in enumerate(orders[group % len(orders)]):
+        block = _cut_to(request.pages, protocol.block[index], place, len(protocol.block))
+        random = Random(f"{request.seed} {index}")
+        exact = request.pages is not None
+        if block.pages:
+            planning = Planning(materials, style, random, group, len(orders), index, exact)
+            planned.append(block.plan(planning))
+    materials.verify()
+    return Plan(protocol, request.seed, planned)
+
+
+def _cut_to(pages: int | None, block: Block, place: int, blocks: int) -> Block:
+    if pages is None:
+        return block
+    share = pages // blocks + (place < pages % blocks)
+    return block.model_copy(update={"pages": share, "practice_pages": 0})

@@ -1,0 +1,142 @@
+"""The course of a session, from the welcome to the goodbye."""
+
+from experiment.scenarios.base import PlannedBlock, Trial
+from experiment.screens.common import cross, message
+from experiment.screens.view import SKIP_PAGE
+from experiment.session.calibration import Calibrator
+from experiment.session.drift import Drift, check_drift
+from experiment.session.pages import Pages
+from experiment.session.plan import Plan
+from experiment.session.questionnaire import ask_questionnaire
+from experiment.session.stage import Escape
+
+_DRIFTS_BEFORE_REVALIDATION = 3
+_UNATTENDED_WAIT_S = 15.0
+_GOODBYE_S = 1.5
+
+
+class Runner:
+    def __init__(self, plan: Plan, pages: Pages, calibrate: bool) -> None:
+        self._plan, self._pages, self._stage = plan, pages, pages.stage
+        self._texts = plan.protocol.texts
+        self._calibrates = calibrate
+        self._calibrator = Calibrator(pages.stage, plan.protocol.calibration)
+        self._drifts = 0
+        self._carry_on_without_gaze = False
+
+    def run(self) -> None:
+        stage, texts = self._stage, self._texts
+        stage.tell("welcome", texts.welcome_title, texts.welcome)
+        if self._calibrates:
+            self._calibrator.run(calibrate_first=True)
+        for number, block in enumerate(self._plan.blocks, 1):
+            if number > 1 and self._plan.protocol.break_between_blocks:
+                self._take_break()
+            self._run_block(number, block)
+        if self._plan.protocol.questionnaire:
+            ask_questionnaire(stage)
+
+    def say_goodbye(self) -> None:
+        stage = self._stage
+        end_s = _GOODBYE_S + stage.show(
+            message(stage.style, "goodbye", self._texts.goodbye_title, self._texts.goodbye)
+        )
+        while stage.next_frame().t_s < end_s:
+            pass
+
+    def _run_block(self, number: int, block: PlannedBlock) -> None:
+        stage, pages, texts, settings = self._stage, self._pages, self._texts, block.settings
+        pages.ends = []
+        block.introduce(stage)
+        for index in range(block.pages):
+            done = index - settings.practice_pages
+            if index == 0 and done < 0:
+                stage.tell("practice", texts.practice_title, texts.practice, texts.start)
+            elif index and done == 0:
+                stage.tell("begin", texts.begin_title, texts.begin, texts.start)
+            elif done > 0 and settings.break_every and done % settings.break_every == 0:
+                self._take_break()
+            trial = block.trial(index, pages)
+            drift = self._lead_up_to(trial)
+            pages.context = {
+                "scenario": settings.scenario,
+                "block": number,
+                "trial": index + 1,
+                "practice": int(done < 0),
+                "drift_deg": drift.error_deg,
+            }
+            place = "practice" if done < 0 else block.progress(done + 1, pages.ends)
+            pages.title = f"{settings.scenario}, {place}"
+            trial.run()
+            if pages.ends[-1]["ended_by"] == "skip_block" or block.is_over(pages.ends):
+                return
+
+    def _lead_up_to(self, trial: Trial) -> Drift:
+        """Make sure of the tracker and show the cross, while a thread draws the page."""
+        stage = self._stage
+        drawing = [
+            stage.folder.painter.submit(getattr, view, "pixels")
+            for view in trial.views
+            if stage.display.visible
+        ]
+        fixation = cross(stage.style, trial.start_px)
+        limit_deg = self._plan.protocol.calibration.max_drift_deg
+        # An autopilot on a real tracker has no eyes to wait for.
+        has_eyes = not (
+            stage.unattended and stage.participant and not stage.participant.steers_eyes
+        )
+        while True:
+            stage.insist(self._wait_for_tracker)
+            try:
+                drift = check_drift(stage, fixation, limit_deg, has_eyes and not stage.gaze.lost)
+            except Escape:
+                stage.offer_to_end()
+                continue
+            if stage.gaze.lost and not self._carry_on_without_gaze:
+                continue
+            self._drifts = 0 if drift.passed or not has_eyes else self._drifts + 1
+            stage.log("drift_check", error_deg=drift.error_deg, passed=drift.passed)
+            if not self._revalidate_if_needed():
+                break
+        for job in drawing:
+            job.result()
+        for view in trial.views:
+            stage.display.load(view)
+        return drift
+
+    def _revalidate_if_needed(self) -> bool:
+        stage = self._stage
+        drifted = self._drifts == _DRIFTS_BEFORE_REVALIDATION
+        if drifted:
+            stage.terminal.warn(f"gaze missed the cross {self._drifts} times in a row")
+        if not (stage.recalibration_wanted or (drifted and self._calibrates)):
+            return False
+        if stage.recalibration_wanted:
+            stage.log("operator", action="recalibrate")
+        self._calibrator.run(calibrate_first=stage.recalibration_wanted)
+        stage.recalibration_wanted = False
+        return True
+
+    def _wait_for_tracker(self) -> None:
+        stage, texts = self._stage, self._texts
+        self._carry_on_without_gaze &= stage.gaze.lost
+        if not stage.gaze.lost or self._carry_on_without_gaze:
+            return
+        stage.terminal.warn("paused until the tracker is back; F2 goes on without it")
+        stage.log("pause", reason="tracker lost")
+        onset_s = stage.show(message(stage.style, "lost", texts.lost_title, texts.lost))
+        for frame in stage.frames():
+            if not stage.gaze.lost:
+                return
+            gave_up = stage.unattended and frame.t_s - onset_s > _UNATTENDED_WAIT_S
+            if gave_up or SKIP_PAGE in frame.inputs:
+                stage.log("operator", action="go_on_without_gaze")
+                self._carry_on_without_gaze = True
+                return
+
+    def _take_break(self) -> None:
+        stage, texts = self._stage, self._texts
+        stage.log("pause", reason="break")
+        stage.tell("break", texts.break_title, texts.break_text, texts.go_on)
+        if self._calibrates:
+            self._calibrator.run(calibrate_first=False)

@@ -1,0 +1,220 @@
+"""The loop under every scenario: views go out; gaze, clicks and keys come in."""
+
+import time
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from classify.page import Floats, page_samples
+from experiment.display import Display
+from experiment.participant.autopilot import SimulatedParticipant
+from experiment.screens.canvas import Style
+from experiment.screens.common import Choice, message
+from experiment.screens.view import ESCAPE, RECALIBRATE, Input, View
+from experiment.session.folder import SessionFolder
+from experiment.session.terminal import Terminal
+from tracker import Gaze, GazelabError, Notice, Sample
+from tracker.acquisition.virtual import VirtualGaze
+
+T = TypeVar("T")
+_POLL_S = 0.002
+_VIRTUAL_STEP_S = 0.05
+_VIRTUAL_SPEED = 12
+_DOUBLE_CLICK_S = 0.25
+
+_OPERATOR_KEYS = (ESCAPE, RECALIBRATE)
+
+
+class Frame(NamedTuple):
+    """All that has happened since the frame before."""
+
+    t_s: float
+    samples: Sequence[Sample]
+    inputs: Sequence[Input]
+    notices: Sequence[Notice]
+
+
+class Escape(Exception):
+    """Somebody pressed Escape."""
+
+
+class SessionEnded(Exception):
+    def __init__(self, reason: Literal["escape", "interrupted"]) -> None:
+        self.reason = reason
+
+
+class Stage:
+    def __init__(
+        self,
+        display: Display,
+        gaze: Gaze,
+        style: Style,
+        folder: SessionFolder,
+        terminal: Terminal,
+        participant: SimulatedParticipant | None,
+    ) -> None:
+        self.display = display
+        self.gaze = gaze
+        self.style = style
+        self.folder = folder
+        self.terminal = terminal
+        self.participant = participant
+        self.each_frame: list[Callable[[Frame], None]] = []
+        self.dropped_frames = 0
+        self.outages = 0
+        self.recalibration_wanted = False
+        self.stop_requested = False
+        """Set by Ctrl+C, so that the session ends between frames and not in the midst of one."""
+        self._virtual = isinstance(gaze, VirtualGaze)
+        self._kept = array("d"), array("d"), array("d")
+        self._polled_s = gaze.now_s()
+        self._pending: list[Sample] = []
+        self._early: list[Input] = []
+
+    @property
+    def unattended(self) -> bool:
+        return self.participant is not None and self.participant.answers
+
+    def log(self, kind: str, **details: Any) -> None:
+        self.folder.log(kind, self.gaze.now_s(), **details)
+
+    def show(self, view: View, *, keep_presses: bool = False) -> float:
+        """Returns the time of the flip. Answers made before it are dropped, unless kept."""
+        self.display.load(view)
+        asked_s = self.gaze.now_s()
+        self.display.show(view)
+        onset_s = self._polled_s = self.gaze.now_s()
+        self._count_dropped(onset_s - asked_s)
+        self.folder.log("view", onset_s, name=view.name)
+        early = [*self._early, *self.display.poll()]
+        self._early = [given for given in early if keep_presses or given in _OPERATOR_KEYS]
+        if self.participant:
+            self.participant.see(view, onset_s)
+        return onset_s
+
+    def frames(self) -> Iterator[Frame]:
+        """Without end, unless Escape is pressed or nothing can be recorded any more."""
+        while True:
+            frame = self.next_frame()
+            if problem := self.gaze.failure or self.folder.problem:
+                raise GazelabError(problem)
+            if self.stop_requested:
+                raise SessionEnded("interrupted")
+            if ESCAPE in frame.inputs:
+                raise Escape
+            yield frame
+
+    def next_frame(self) -> Frame:
+        if self._virtual:
+            self.gaze.sleep(_VIRTUAL_STEP_S)
+            if self.display.visible:
+                time.sleep(_VIRTUAL_STEP_S / _VIRTUAL_SPEED)
+        else:
+            self.gaze.sleep(_POLL_S)
+        inputs, self._early = [*self._early, *self.display.poll()], []
+        now_s = self.gaze.now_s()
+        if not self._virtual:
+            self._count_dropped(now_s - self._polled_s)
+        self._polled_s = now_s
+        if self.participant:
+            inputs += self.participant.act(now_s)
+        frame = Frame(now_s, self._take_samples(), inputs, self.gaze.notices())
+        self.recalibration_wanted |= RECALIBRATE in inputs
+        for notice in frame.notices:
+            self.outages += notice.kind == "lost"
+            self.terminal.relay(notice)
+        for listener in self.each_frame:
+            listener(frame)
+        return frame
+
+    def watch(self, seconds: float) -> list[Sample]:
+        """Leave the view up for a while, and return the gaze."""
+        samples: list[Sample] = []
+        end_s = self.gaze.now_s() + seconds
+        for frame in self.frames():
+            samples += frame.samples
+            if frame.t_s >= end_s:
+                break
+        return samples
+
+    def wait_for_press(self, view: View, guard_s: float = _DOUBLE_CLICK_S) -> tuple[str, float]:
+        """On a view that is up: the button and when. `guard_s` stops a double click answering."""
+        ready_s = self.gaze.now_s() + guard_s
+        for frame in self.frames():
+            for index, given in enumerate(frame.inputs, 1):
+                if frame.t_s >= ready_s and (name := view.pressed(given)):
+                    self._early = list(frame.inputs[index:])
+                    return name, frame.t_s
+        raise AssertionError("frames never end")
+
+    def ask(self, view: View) -> str:
+        """Show a view until one of its buttons is pressed."""
+
+        def step() -> str:
+            self.show(view)
+            return self.wait_for_press(view)[0]
+
+        return self.insist(step)
+
+    def tell(self, name: str, title: str, text: str, button: str | None = None) -> None:
+        go = Choice("next", button or self.style.texts.next)
+        self.ask(message(self.style, name, title, text, go))
+
+    def insist(self, step: Callable[[], T]) -> T:
+        """Run a step, and start it afresh whenever Escape was pressed by mistake."""
+        while True:
+            try:
+                return step()
+            except Escape:
+                self.offer_to_end()
+
+    def offer_to_end(self) -> None:
+        texts = self.style.texts
+        choices = (
+            Choice("no", texts.quit_no, ("n", "escape")),
+            Choice("yes", texts.quit_yes, ("y",)),
+        )
+        view = message(self.style, "quit", texts.quit_title, texts.quit, *choices)
+        self.log("operator", action="escape")
+        self.show(view)
+        try:
+            answer = self.wait_for_press(view, guard_s=0)[0]
+        except Escape:
+            return
+        if answer == "yes":
+            raise SessionEnded("escape")
+
+    def gaze_between(self, start_s: float, end_s: float) -> Floats:
+        """A page's samples. Gaze is kept from the last `forget_gaze` on."""
+        self._take_pending()
+        span = slice(bisect_left(self._kept[0], start_s), bisect_left(self._kept[0], end_s))
+        t_s, x_px, y_px = (np.frombuffer(column[span]) for column in self._kept)
+        return page_samples(t_s, x_px, y_px, start_s)
+
+    def forget_gaze(self, before_s: float) -> None:
+        count = bisect_left(self._kept[0], before_s)
+        for column in self._kept:
+            del column[:count]
+
+    def _take_pending(self) -> None:
+        t_s, x_px, y_px = self._kept
+        for sample in self.gaze.drain():
+            self._pending.append(sample)
+            t_s.append(sample.t_s)
+            x_px.append(sample.x_px)
+            y_px.append(sample.y_px)
+
+    def _take_samples(self) -> list[Sample]:
+        self._take_pending()
+        samples, self._pending = self._pending, []
+        return samples
+
+    def _count_dropped(self, took_s: float) -> None:
+        """A frame is dropped when a flip, or the reading of input, misses a refresh."""
+        dropped = int(took_s / self.display.frame_s - 0.5)
+        if dropped > 0 and self.display.visible:
+            self.dropped_frames += dropped
+            self.log("dropped_frames", frames=dropped)

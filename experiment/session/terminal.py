@@ -1,0 +1,39 @@
+"""What the operator reads while a session runs."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+from tracker import Notice
+
+_WARNINGS = {
+    "lost": "the tracker has stopped sending ({reason}); trying to get it back",
+    "back": "the tracker is back, and the gap is logged",
+    "clock_jump": "the tracker's clock jumped, and has been aligned again",
+}
+
+
+class Terminal:
+    """Prints from a thread, because a terminal with text selected in it blocks its writers."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._printer = ThreadPoolExecutor(1)
+
+    def say(self, text: str) -> None:
+        if not self._quiet:
+            self._printer.submit(_print, text)
+
+    def warn(self, text: str) -> None:
+        self.say(f"WARNING: {text}")
+
+    def relay(self, notice: Notice) -> None:
+        if notice.kind in _WARNINGS:
+            self.warn(_WARNINGS[notice.kind].format_map(notice.details))
+
+    def close(self) -> None:
+        self._printer.shutdown()
+
+
+def _print(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(text, flush=True)

@@ -1,0 +1,29 @@
+"""The parts of a protocol that all its blocks share."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from experiment.settings.base import LocalPath, Settings
+from stimuli.images import Fit
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+
+
+class Images(Settings):
+    folder: LocalPath | None = None
+    fit: Annotated[Fit, AnyCase] = "stretch"
+
+
+class Calibration(Settings):
+    points: Literal[5, 9] = 9
+    max_error_deg: float = Field(default=1.0, gt=0)
+    max_target_error_deg: float = Field(default=2.5, gt=0)
+    max_precision_deg: float = Field(default=0.5, gt=0)
+    max_loss: float = Field(default=0.2, ge=0, le=1)
+    max_drift_deg: float = Field(default=2.0, gt=0)

@@ -1,0 +1,148 @@
+"""Servers, files and a pair of hands for the tests."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import polars as pl
+from PIL import Image, ImageGrab
+
+from experiment.screens.canvas import Style
+from experiment.session.stored import Session, session_folders
+from experiment.settings.texts import Texts
+from tracker.recording.reader import read_entries
+
+
+def wait_for(condition, timeout_s=60):
+    deadline_s = time.perf_counter() + timeout_s
+    while not (result := condition()):
+        assert time.perf_counter() < deadline_s, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+@contextlib.contextmanager
+def serving(chunks, pause_s=0.0):
+    """A server that sends these bytes to its first client, and then nothing."""
+    done = threading.Event()
+
+    def serve():
+        with contextlib.suppress(OSError), server.accept()[0] as client:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for chunk in chunks:
+                client.sendall(chunk)
+                time.sleep(pause_s)
+            done.wait(60)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"gazepoint://127.0.0.1:{server.getsockname()[1]}"
+        done.set()
+
+
+def unused_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"gazepoint://127.0.0.1:{server.getsockname()[1]}"
+
+
+def table(folder, name):
+    text = dict.fromkeys(["participant", "page", "aoi"], pl.String)
+    path = Path(folder) / f"{name}.csv"
+    header = pl.read_csv(path, n_rows=0).columns
+    kinds = {name: kind for name, kind in text.items() if name in header}
+    return pl.read_csv(path, schema_overrides=kinds, infer_schema_length=None)
+
+
+def only_session(data="data"):
+    (folder,) = session_folders(Path(data))
+    return Session(folder)
+
+
+def make_images(folder, counts):
+    for concept, count in counts.items():
+        (Path(folder) / concept).mkdir(parents=True, exist_ok=True)
+        for number in range(count):
+            Image.new("RGB", (40, 30), (number * 8, 90, 200)).save(f"{folder}/{concept}/{number}.png")
+
+
+def write_protocol(text, name="study.toml"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+class Hands:
+    """Runs gazelab on a virtual screen, and works it with real clicks and keys."""
+
+    def __init__(self, display, size, *arguments):
+        self.display = display
+        self.style = Style(*size, Texts())
+        self._env = os.environ | {"DISPLAY": display}
+        self._passed = 0
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "experiment", *map(str, arguments), "--data", "data"],
+            env=self._env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+    def log(self, kind):
+        logs = sorted(Path("data").glob("*/part-*/log.jsonl"))
+        return [event for log in logs for event in read_entries(log) if event["kind"] == kind]
+
+    def see(self, name, settle_s=0.3):
+        """Wait for the next showing of a view, and for the guard against double clicks."""
+
+        def showing():
+            names = [event["name"] for event in self.log("view")]
+            if name in names[self._passed :]:
+                return names.index(name, self._passed) + 1
+            assert self.process.poll() is None, self.process.communicate()
+
+        self._passed = wait_for(showing)
+        time.sleep(settle_s)
+
+    def page(self):
+        self.see("grid")
+        return self.log("page")[-1]
+
+    def move(self, x, y):
+        self._xdotool("mousemove", round(x), round(y))
+
+    def click(self, x, y):
+        self._xdotool("mousemove", round(x), round(y), "click", 1)
+
+    def click_next(self, after=None):
+        if after:
+            self.see(after)
+        self.click(*self.style.button_box().centre)
+
+    def press(self, *keys):
+        self._xdotool("key", *keys)
+
+    def screenshot(self):
+        return ImageGrab.grab(xdisplay=self.display)
+
+    def finish(self):
+        out, err = self.process.communicate(timeout=60)
+        assert (self.process.returncode, err) == (0, "")
+        return out
+
+    def _xdotool(self, *arguments):
+        subprocess.run(["xdotool", *map(str, arguments)], env=self._env, check=True)
+
+
+def centre(aoi):
+    return aoi["x_px"] + aoi["w_px"] / 2, aoi["y_px"] + aoi["h_px"] / 2
