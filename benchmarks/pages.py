@@ -1,6 +1,6 @@
 """What turning a page costs the display, beside 24 `ImageStim`s, and how soon labels follow it.
 
-    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/pages.py [IMAGE_FOLDER]
+xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/pages.py [IMAGE_FOLDER]
 """
 
 import subprocess
@@ -48,17 +48,18 @@ def page_turns(folder):
         tiles = [materials.images.tile(area.item, area.box.w_px) for area in areas]
         places = [(a.box.centre[0] - size[0] / 2, size[1] / 2 - a.box.centre[1]) for a in areas]
         pairs = zip(tiles, places, strict=True)
-        return [visual.ImageStim(display._window, tile, pos=at, size=tile.size) for tile, at in pairs]
+        return [
+            visual.ImageStim(display._window, tile, pos=at, size=tile.size) for tile, at in pairs
+        ]
 
     def draw(stims):
-        display._window.resetEyeTransform()
         for stim in stims:
             stim.draw()
         display._window.flip()
 
     for index in Random(1).sample(range(PAGES), PAGES):
         view = plan.blocks[0].trial(index, SimpleNamespace(shown=Counter(), stage=None)).views[0]
-        assert view.pixels  # a session draws this on another thread, during the cross
+        view.prepare()  # a session draws this on another thread, during the cross
         timed("load", display.load, view)
         timed("show", display.show, view)
         timed("24 ImageStims, shown", draw, timed("24 ImageStims, built", build, view.cue.areas))
@@ -86,5 +87,6 @@ def label_delays(*options):
 if __name__ == "__main__":
     with Emulator(rate_hz=150) as emulator:
         print("Labels, short pages over TCP:", label_delays("--tracker", emulator.address))
-    print("Labels, pages of human length:", label_delays("--tracker", "sim://rate_hz=150"))
+    human = label_delays("--tracker", "sim://rate_hz=150", "--human-pace", "--pages", "10")
+    print("Labels, pages of human length:", human)
     page_turns(Path(sys.argv[1]) if len(sys.argv) > 1 else None)

@@ -64,7 +64,9 @@ def live_scores(entries):
         labellers = defaultdict(lambda use_truth=use_truth: Labeller([model], use_truth=use_truth))
         result = predict(entries, lambda entry, labellers=labellers: labellers[entry.participant])
         for title, scores in result.scores.items():
-            print(f"starting model, {'with' if use_truth else 'no'} earlier truth, {title}: {scores}")
+            print(
+                f"starting model, {'with' if use_truth else 'no'} earlier truth, {title}: {scores}"
+            )
 
 
 if __name__ == "__main__":

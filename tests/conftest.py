@@ -77,7 +77,11 @@ def xvfb():
     def start(width, height):
         read, write = os.pipe()
         options = f"-displayfd {write} -nolisten tcp -noreset -screen 0 {width}x{height}x24"
-        servers.append(subprocess.Popen(["Xvfb", *options.split()], pass_fds=[write], stderr=subprocess.DEVNULL))
+        servers.append(
+            subprocess.Popen(
+                ["Xvfb", *options.split()], pass_fds=[write], stderr=subprocess.DEVNULL
+            )
+        )
         os.close(write)
         with os.fdopen(read) as pipe:
             return f":{pipe.readline().strip()}"

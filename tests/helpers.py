@@ -67,7 +67,9 @@ def make_images(folder, counts):
     for concept, count in counts.items():
         (Path(folder) / concept).mkdir(parents=True, exist_ok=True)
         for number in range(count):
-            Image.new("RGB", (40, 30), (number * 8, 90, 200)).save(f"{folder}/{concept}/{number}.png")
+            Image.new("RGB", (40, 30), (number * 8, 90, 200)).save(
+                f"{folder}/{concept}/{number}.png"
+            )
 
 
 def write_protocol(text, name="study.toml"):
@@ -110,6 +112,7 @@ class Hands:
             if name in names[self._passed :]:
                 return names.index(name, self._passed) + 1
             assert self.process.poll() is None, self.process.communicate()
+            return None
 
         self._passed = wait_for(showing)
         time.sleep(settle_s)

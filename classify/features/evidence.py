@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from classify.features.thesis import IMAGE_FEATURES, VISIT_FEATURES, image_features, visit_features
-from classify.features.visits import Visits
+from classify.features.visits import Visits, first_and_last
 from classify.page import Floats, Page
 
 _ORDER = ("first_order", "last_order", "visits_after", "ms_after", "last_ms", "late_share")
@@ -44,13 +44,13 @@ def evidence(page: Page, visits: Visits, earlier: Pace) -> Floats:
     longest = np.full((images, len(VISIT_FEATURES)), np.nan)
     order = np.full((images, len(_ORDER)), np.nan)
     relative = np.full((images, len(_RELATIVE)), np.nan)
-    seen, first = np.unique(visits.aoi, return_index=True)
+    seen = np.flatnonzero(per_image[:, EVIDENCE.index("iVn")])
     if count:
         by_length = np.lexsort((-visits.duration_ms, visits.aoi))
         picked = by_length[np.searchsorted(visits.aoi[by_length], seen)]
         longest[seen] = visit_features(page, visits)[picked]
 
-        last = count - 1 - np.unique(visits.aoi[::-1], return_index=True)[1]
+        first, last = (places[seen] for places in first_and_last(visits, images))
         end_ms = visits.onset_ms + visits.duration_ms
         late_ms = (end_ms - np.maximum(visits.onset_ms, end_ms[-1] * 2 / 3)).clip(min=0)
         order[seen] = np.column_stack(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from classify.features.visits import Visits
+from classify.features.visits import Visits, first_and_last
 from classify.page import Floats, Page
 
 IMAGE_FEATURES = (
@@ -20,9 +20,8 @@ def image_features(page: Page, visits: Visits) -> Floats:
     images = len(page.boxes)
     count = np.bincount(visits.aoi, minlength=images)
     total = np.bincount(visits.aoi, visits.duration_ms, images)
-    first, longest = np.zeros(images), np.zeros(images)
-    visited, first_visit = np.unique(visits.aoi, return_index=True)
-    first[visited] = visits.duration_ms[first_visit]
+    first = np.append(visits.duration_ms, 0)[first_and_last(visits, images)[0]]
+    longest = np.zeros(images)
     np.maximum.at(longest, visits.aoi, visits.duration_ms)
     times = np.column_stack([total, total / np.maximum(count, 1), first, longest]).round(6)
     rank = 1 + (times[None] > times[:, None]).sum(axis=1)  # 1 is the longest; ties share

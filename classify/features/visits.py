@@ -64,17 +64,31 @@ def find_visits(page: Page) -> Visits:
     return Visits(aoi.astype(np.intp), onset_ms, duration_ms, x_px, y_px)
 
 
+def first_and_last(visits: Visits, aois: int) -> tuple[Ints, Ints]:
+    """For each AOI, the index of its first and its last visit, or -1."""
+    first, last = [-1] * aois, [-1] * aois
+    for index, aoi in enumerate(visits.aoi.tolist()):
+        last[aoi] = index
+        if first[aoi] < 0:
+            first[aoi] = index
+    return np.array(first, np.intp), np.array(last, np.intp)
+
+
 def nearest_aoi(x_px: Floats, y_px: Floats, boxes: Floats) -> Ints:
     """For each point, the AOI that it is deepest in, or within the margin of; else -1."""
     if not len(boxes):
         return np.full(len(x_px), -1, np.intp)
-    left, top, width, height = boxes.T
-    off_centre = np.maximum(
-        np.abs(x_px[:, None] - (left + width / 2)) / width,
-        np.abs(y_px[:, None] - (top + height / 2)) / height,
+    # In single precision and in place, since this is the bulk of labelling a page.
+    size = boxes[:, 2:].astype(np.float32)
+    centre = (boxes[:, :2] + boxes[:, 2:] / 2).astype(np.float32)
+    across, down = (
+        np.clip(values, -1e9, 1e9).astype(np.float32) - centre[:, axis, None]
+        for axis, values in enumerate((x_px, y_px))
     )
-    nearest = off_centre.argmin(axis=1)
-    return np.where(off_centre[np.arange(len(x_px)), nearest] <= 0.5 + MARGIN, nearest, -1)
+    across /= size[:, :1]
+    down /= size[:, 1:]
+    off_centre = np.maximum(np.abs(across, out=across), np.abs(down, out=down), out=across)
+    return np.where(off_centre.min(axis=0) <= 0.5 + MARGIN, off_centre.argmin(axis=0), -1)
 
 
 def _runs(samples: Floats, boxes: Floats, duration_ms: float) -> list[_Stay]:

@@ -53,12 +53,14 @@ class PsychoPyDisplay(Display):
             on_close=lambda: self._on_key_press(pyglet.window.key.ESCAPE, 0),
             on_expose=self._on_expose,
         )
+        self._source = gl.GLuint()
+        gl.glGenFramebuffers(1, self._source)
         self._inputs: list[Input] = []
         self._textures: OrderedDict[View, int] = OrderedDict()
         self._view: View | None = None
         self._exposed = False
         self.frame_s = self._measure_frame()
-        self.place = Window(*self._handle.get_location(), *self._handle.get_size())
+        self.place = Window(*map(int, (*self._handle.get_location(), *self._handle.get_size())))
 
     def load(self, view: View) -> None:
         if view in self._textures:
@@ -71,13 +73,9 @@ class PsychoPyDisplay(Display):
         else:
             self._textures[view] = self._textures.popitem(last=False)[1]
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._textures[view])
-        exact = tuple(self._window.frameBufferSize) == self._size_px
-        for scaling in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, scaling, gl.GL_NEAREST if exact else gl.GL_LINEAR)
-        for axis in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
-            gl.glTexParameteri(gl.GL_TEXTURE_2D, axis, gl.GL_CLAMP_TO_EDGE)
-        layout = (*self._size_px, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
-        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *layout, view.pixels)
+        layout = (*self._size_px, 0, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE)
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA, *layout, view.pixels)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
 
     def show(self, view: View) -> None:
         self.load(view)
@@ -98,22 +96,16 @@ class PsychoPyDisplay(Display):
         self._window.close()
 
     def _draw(self, texture: int) -> None:
-        gl.glUseProgram(0)
-        gl.glPushAttrib(gl.GL_ENABLE_BIT)
-        gl.glDisable(gl.GL_BLEND)
-        gl.glDisable(gl.GL_POLYGON_SMOOTH)
-        gl.glEnable(gl.GL_TEXTURE_2D)
-        gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
-        for matrix in (gl.GL_PROJECTION, gl.GL_MODELVIEW):
-            gl.glMatrixMode(matrix)
-            gl.glLoadIdentity()
-        gl.glColor4f(1, 1, 1, 1)
-        gl.glBegin(gl.GL_QUADS)
-        for right, down in ((0, 1), (1, 1), (1, 0), (0, 0)):
-            gl.glTexCoord2f(right, down)
-            gl.glVertex2f(2 * right - 1, 1 - 2 * down)
-        gl.glEnd()
-        gl.glPopAttrib()
+        """A copy, not a drawing: the pixels are already in the framebuffer's own order."""
+        width, height = map(int, self._handle.get_framebuffer_size())
+        scaling = gl.GL_NEAREST if (width, height) == self._size_px else gl.GL_LINEAR
+        source = gl.GL_READ_FRAMEBUFFER
+        gl.glDisable(gl.GL_SCISSOR_TEST)
+        gl.glBindFramebuffer(source, self._source)
+        gl.glFramebufferTexture2D(source, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, texture, 0)
+        upright = (0, height, width, 0)
+        gl.glBlitFramebuffer(0, 0, *self._size_px, *upright, gl.GL_COLOR_BUFFER_BIT, scaling)
+        gl.glBindFramebuffer(source, 0)
 
     def _measure_frame(self) -> float:
         """The refresh interval, or that of 60 Hz if flips do not wait for the screen."""
@@ -128,7 +120,7 @@ class PsychoPyDisplay(Display):
 
     def _on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> bool:
         if button == pyglet.window.mouse.LEFT:
-            width, height = self._handle.get_size()
+            width, height = map(int, self._handle.get_size())
             down = height - y
             self._inputs.append(
                 Click(x * self._size_px[0] / width, down * self._size_px[1] / height)

@@ -70,7 +70,11 @@ class View:
 
     @cached_property
     def pixels(self) -> bytes:
-        return self.picture.tobytes("raw", "RGBX")
+        return self.picture.convert("RGBA").tobytes("raw", "BGRA")
+
+    def prepare(self) -> bytes:
+        """Draw the view now, so that the display need not."""
+        return self.pixels
 
     def pressed(self, given: Input) -> str | None:
         for name, button in self.buttons.items():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, S
 from experiment.session.terminal import Terminal
 from tracker import GazelabError
 from tracker.process import Child
+
+_HAND_OVER_S = 0.0003  # lets the sending thread have the interpreter before the next screen does
 
 
 @dataclass
@@ -73,6 +75,8 @@ class Labelling:
 
     def submit(self, finished: Finished) -> None:
         self._request(finished)
+        if self._child:
+            sleep(_HAND_OVER_S)
         self._waiting[finished.name] = self._unsettled = finished
 
     def poll(self, newest_sample_s: float | None) -> None:

@@ -1,8 +1,12 @@
 """The course of a session, from the welcome to the goodbye."""
 
+import time
+from collections.abc import Sequence
+from functools import cache, partial
+
 from experiment.scenarios.base import PlannedBlock, Trial
 from experiment.screens.common import cross, message
-from experiment.screens.view import SKIP_PAGE
+from experiment.screens.view import SKIP_PAGE, View
 from experiment.session.calibration import Calibrator
 from experiment.session.drift import Drift, check_drift
 from experiment.session.pages import Pages
@@ -21,6 +25,7 @@ class Runner:
         self._texts = plan.protocol.texts
         self._calibrates = calibrate
         self._calibrator = Calibrator(pages.stage, plan.protocol.calibration)
+        self._cross = cache(partial(cross, pages.stage.style))
         self._drifts = 0
         self._carry_on_without_gaze = False
 
@@ -74,12 +79,8 @@ class Runner:
     def _lead_up_to(self, trial: Trial) -> Drift:
         """Make sure of the tracker and show the cross, while a thread draws the page."""
         stage = self._stage
-        drawing = [
-            stage.folder.painter.submit(getattr, view, "pixels")
-            for view in trial.views
-            if stage.display.visible
-        ]
-        fixation = cross(stage.style, trial.start_px)
+        drawing = stage.folder.painter.submit(_draw, trial.views if stage.display.visible else [])
+        fixation = self._cross(trial.start_px)
         limit_deg = self._plan.protocol.calibration.max_drift_deg
         # An autopilot on a real tracker has no eyes to wait for.
         has_eyes = not (
@@ -98,8 +99,7 @@ class Runner:
             stage.log("drift_check", error_deg=drift.error_deg, passed=drift.passed)
             if not self._revalidate_if_needed():
                 break
-        for job in drawing:
-            job.result()
+        drawing.result()
         for view in trial.views:
             stage.display.load(view)
         return drift
@@ -140,3 +140,9 @@ class Runner:
         stage.tell("break", texts.break_title, texts.break_text, texts.go_on)
         if self._calibrates:
             self._calibrator.run(calibrate_first=False)
+
+
+def _draw(views: Sequence[View]) -> None:
+    for view in views:
+        time.sleep(0.02)  # leaves the processor to the last page's labels
+        view.prepare()

@@ -1,0 +1,138 @@
+"""Sessions in a real PsychoPy window, worked with real clicks and keys."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from experiment.screens.canvas import BANNER
+from experiment.session.questionnaire import ITEMS, questionnaire_view
+from tests.helpers import Hands, centre, only_session, table, wait_for, write_protocol
+
+SIZE = (1280, 800)
+THREE_SCENARIOS = """
+counterbalance_blocks = false
+break_between_blocks = false
+[[block]]
+scenario = "best-choice"
+[[block]]
+scenario = "first-100"
+[[block]]
+scenario = "all-in-page"
+"""
+
+
+def start(display, protocol, tracker, *options):
+    arguments = ("run", protocol, "--participant", "p", "--tracker", tracker, *options)
+    return Hands(display, SIZE, *arguments)
+
+
+def begin_block(hands):
+    hands.click_next(after="instructions")
+    hands.click_next(after="concept")
+
+
+def test_three_scenarios_with_real_clicks_and_the_mouse_as_gaze(xvfb, gazelab):
+    protocol = write_protocol(THREE_SCENARIOS)
+    with start(xvfb(*SIZE), protocol, "mouse", "--no-calibration", "--pages", 4) as hands:
+        hands.click_next(after="welcome")
+        begin_block(hands)
+
+        page = hands.page()
+        shown = hands.screenshot()
+        hands.click(5, 400)  # beside the grid, which turns no page
+        hands.move(*centre(page["aois"][3]))
+        time.sleep(0.4)
+        hands.click(*centre(page["aois"][23]))
+
+        hands.page()
+        hands.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.3)
+        hands.process.send_signal(signal.SIGCONT)
+        hands.press("F2")
+
+        begin_block(hands)
+        hands.click_next(after="grid")
+
+        begin_block(hands)
+        targets = [aoi for aoi in hands.page()["aois"] if aoi["target"]]
+        hands.click_next()  # still locked
+        for aoi in targets * 2:
+            hands.move(*centre(aoi))
+            time.sleep(0.3)
+        hands.click_next(after="hatched")
+
+        hands.see("questionnaire")
+        hands.click_next()  # locked until all twelve are answered
+        buttons = questionnaire_view(hands.style, {}).buttons
+        for answer in ("fatigue 9", *(f"{item} 3" for item in ITEMS)):
+            hands.click(*buttons[answer].box.centre)
+        hands.click_next()
+        assert "session finished" in hands.finish()
+
+    gazelab("export", "data", "--out", "out")
+    pages, responses = table("out", "pages"), table("out", "responses")
+    assert pages["ended_by"].to_list() == ["click", "skip", "next", "unlocked"]
+    assert pages["dropped_frames"][1] >= 10
+    assert responses["value"].to_list() == [24, None, None, *[3] * 12]
+    assert responses.select("x_px", "y_px").row(0) == tuple(map(round, centre(page["aois"][23])))
+    assert "4" in table("out", "visits").filter(page="s1p01")["aoi"]
+    assert [event["action"] for event in only_session().events("operator")] == ["skip"]
+    assert np.array_equal(shown, Image.open(Path("out", pages["picture"][0])))
+    assert shown.getpixel((2, 2)) == ImageColor.getrgb(BANNER)
+    gazelab("predict", "session", "out", "--out", "again.csv")
+    assert table(".", "again").equals(table("out", "labels"))
+
+
+def test_the_target_is_30_px_and_escape_asks_before_it_ends(xvfb):
+    with start(xvfb(1400, 900), "best-choice", "sim", "--screen", "1280x800") as hands:
+        hands.click_next(after="welcome")
+        hands.click_next(after="calibration")
+        hands.see("target", settle_s=0.1)
+        dark = np.asarray(hands.screenshot().crop((0, 40, *SIZE)).convert("L")) < 100
+        assert (dark.any(axis=0).sum(), dark.any(axis=1).sum()) == (30, 30)
+        hands.press("Escape")
+        hands.see("quit")
+        hands.press("n")
+        hands.see("target")
+        hands.press("Escape")
+        hands.see("quit")
+        hands.press("y")
+        assert "ended early" in hands.finish()
+    assert [event["reason"] for event in only_session().events("end")] == ["escape"]
+
+
+def test_an_outage_pauses_and_a_killed_session_exports(xvfb, emulator, gazelab):
+    with start(
+        xvfb(*SIZE), "best-choice", emulator.address, "--no-calibration", "--pages", 5
+    ) as hands:
+        hands.click_next(after="welcome")
+        begin_block(hands)
+        page = hands.page()
+        emulator.stop()
+        time.sleep(0.3)
+        hands.click(*centre(page["aois"][0]))
+        hands.see("lost")
+        assert hands.screenshot().getpixel((2, 2)) != ImageColor.getrgb(BANNER)
+        emulator.start()
+        hands.page()
+        os.kill(hands.process.pid, signal.SIGKILL)
+        wait_for(lambda: only_session().parts[0].recording.notices[-1]["kind"] == "closed")
+    gazelab("export", "data", "--out", "out")
+    pages = table("out", "pages")
+    assert pages.select("ended_by", "complete", "gap").rows() == [
+        ("click", 1, 1),
+        ("crash", 0, None),
+    ]
+    assert pages["samples"].min() > 10 and set(pages["session_complete"]) == {0}
+
+
+def test_a_screen_that_does_not_exist_is_refused(xvfb):
+    Path("rig.toml").write_text("screen_number = 2")
+    with start(xvfb(*SIZE), "demo", "sim") as hands:
+        error = hands.process.communicate(timeout=60)[1]
+    assert error == "There is no screen 2; set the rig's screen_number to one of 1 (1280x800).\n"
+    assert not Path("data").exists()

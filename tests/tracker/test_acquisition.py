@@ -1,0 +1,157 @@
+import math
+import subprocess
+import sys
+import time
+from io import FileIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tracker
+from tests.helpers import serving, unused_address, wait_for
+from tracker.devices.opengaze import encode
+from tracker.emulator import Emulator
+from tracker.recording import appender
+from tracker.recording.reader import Recording
+
+SCREEN = tracker.Screen(1000, 500)
+
+
+@pytest.fixture(params=["gazepoint", "sim", "replay", "mouse"])
+def address(request, monkeypatch):
+    if request.param == "gazepoint":
+        return request.getfixturevalue("emulator").address
+    if request.param == "replay":
+        rows = (f"{n * 10},{n},250\n" for n in range(1000))
+        Path("samples.csv").write_text("t_ms,x_px,y_px\n" + "".join(rows))
+        return "replay://samples.csv"
+    if request.param == "mouse":
+        if sys.platform != "linux":
+            pytest.skip("would read the real pointer")
+        monkeypatch.setenv("DISPLAY", request.getfixturevalue("xvfb")(1000, 500))
+    return request.param
+
+
+def test_contract_of_every_device(address):
+    """Samples are in order, on our clock and in pixels, and all that was seen is recorded."""
+    before_s = time.perf_counter()
+    with tracker.connect(address, screen=SCREEN) as gaze:
+        wait_for(lambda: gaze.count >= 40 and gaze.latest().valid)
+        gaze.mark("trial 1")
+        seen = gaze.drain()
+    times = [sample.t_s for sample in seen]
+    assert times == sorted(times)
+    assert before_s < times[0] < times[-1] < time.perf_counter()
+    assert all(-200 < s.x_px < 1200 and -200 < s.y_px < 700 for s in seen if s.valid)
+    recording = Recording(gaze.folder)
+    assert recording.samples()["t_s"][: len(seen)].tolist() == times
+    assert [n["text"] for n in recording.notices if n["kind"] == "marker"] == ["trial 1"]
+
+
+def test_latest_is_none_before_the_first_sample():
+    with serving([]) as address, tracker.connect(address, screen=SCREEN, record=False) as gaze:
+        assert gaze.latest() is None
+        with pytest.raises(tracker.TrackerError, match="sends no gaze"):
+            gaze.wait_for_samples(0.2)
+
+
+def test_an_absent_tracker_is_named_and_leaves_no_recording():
+    address = unused_address()
+    with pytest.raises(tracker.TrackerError, match=address):
+        tracker.connect(address, screen=SCREEN)
+    assert not list(Path("data").iterdir())
+
+
+@pytest.mark.parametrize("address", ["gazepont://x", "gazepoint://127.0.0.1:port", "sim://rate=1"])
+def test_a_mistyped_address_is_refused(address):
+    with pytest.raises(tracker.TrackerError, match=r"did you mean|not a host and port"):
+        tracker.connect(address, screen=SCREEN, record=False)
+
+
+def test_fifty_markers_at_once_are_all_kept_and_reach_the_tracker(emulator):
+    texts = [f'say "{n}" <now> & 看' for n in range(50)]
+    with tracker.connect(emulator.address, screen=SCREEN) as gaze:
+        for text in texts:
+            gaze.mark(text)
+
+        def received():
+            return [
+                m.fields["VALUE"] for m in list(emulator.received) if m.fields["ID"] == "USER_DATA"
+            ]
+
+        wait_for(lambda: received() == texts)
+    markers = [n for n in Recording(gaze.folder).notices if n["kind"] == "marker"]
+    assert [marker["text"] for marker in markers] == texts
+    assert (np.diff([marker["t_s"] for marker in markers]) > 0).all()
+
+
+@pytest.mark.parametrize("fault", ["drops", "goes silent"])
+def test_an_outage_is_logged_and_never_served_as_gaze(emulator, fault):
+    emulator.gaze = lambda reading: reading._replace(x=0.5, y=0.5)
+    with tracker.connect(emulator.address, screen=SCREEN) as gaze:
+        gaze.wait_for_samples()
+        emulator.stop() if fault == "drops" else setattr(emulator, "silent", True)
+        wait_for(lambda: gaze.lost)
+        assert not gaze.latest().valid and math.isnan(gaze.latest().y_px)
+        emulator.start() if fault == "drops" else setattr(emulator, "silent", False)
+        wait_for(lambda: gaze.latest().valid)
+    kinds = [notice["kind"] for notice in Recording(gaze.folder).notices]
+    assert [kind for kind in kinds if kind in ("lost", "back")][:2] == ["lost", "back"]
+
+
+def test_2000_hz_with_nothing_lost():
+    with (
+        Emulator(rate_hz=2000) as emulator,
+        tracker.connect(emulator.address, screen=SCREEN) as gaze,
+    ):
+        wait_for(lambda: gaze.count > 3000)
+    assert set(np.diff(Recording(gaze.folder).samples()["counter"])) == {1}
+
+
+def test_a_script_needs_no_main_guard_and_may_sit_beside_a_labs_own_files(emulator):
+    Path("stimuli").mkdir()
+    Path("random_notes.py").write_text("raise SystemExit('imported')")
+    Path("experiment.py").write_text(
+        "import tracker\n"
+        f"gaze = tracker.connect({emulator.address!r}, screen=tracker.Screen(800, 600))\n"
+        "gaze.wait_for_samples()\n"
+        "gaze.mark('never closed')\n"
+    )
+    subprocess.run([sys.executable, "experiment.py"], check=True, timeout=60)
+    (folder,) = Path("data").iterdir()
+    assert len(Recording(folder).samples())
+    assert "never closed" in [notice.get("text") for notice in Recording(folder).notices]
+
+
+def test_a_recording_with_a_torn_tail_opens():
+    stream = b"".join(encode("REC", CNT=n, TIME=n / 60, BPOGV=0) for n in range(10))
+    with serving([stream]) as address, tracker.connect(address, screen=SCREEN) as gaze:
+        wait_for(lambda: gaze.count == 10)
+    for name, tail in (("samples.bin", bytes(500)), ("notices.jsonl", b'{"kind": "mar')):
+        with (gaze.folder / name).open("ab") as file:
+            file.write(tail)
+    recording = Recording(gaze.folder)
+    assert recording.samples()["counter"].tolist() == list(range(10))
+    assert recording.notices[-1]["kind"] == "closed"
+
+
+def test_a_disk_that_stalls_and_fails_holds_nobody_up_and_loses_nothing(monkeypatch):
+    state = {"full": True}
+
+    class Unreliable(FileIO):
+        def write(self, data):
+            if state["full"]:
+                time.sleep(0.5)
+                raise OSError(28, "No space left on device")
+            return super().write(data[:7])
+
+    monkeypatch.setattr(appender, "FileIO", Unreliable)
+    files = appender.Appender(Path())
+    for number in range(1000):
+        files.append("numbers", b"%d," % number)
+    assert "No space left" in wait_for(lambda: files.problem)
+    state["full"] = False
+    files.close()
+    assert files.problem is None
+    assert Path("numbers").read_text() == "".join(f"{number}," for number in range(1000))
