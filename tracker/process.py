@@ -61,6 +61,8 @@ class Child(Link):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=pass_fds,
+            # Idle pools of numeric threads spin, and would take time from the display.
+            env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         )
         assert self._process.stdin and self._process.stdout
         self.pid = self._process.pid

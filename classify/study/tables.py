@@ -71,6 +71,7 @@ def read_study(folder: Path) -> Study:
             ),
             *(table.flags(column) for column in schema.flags if column in have),
             *(_unpadded(table, column, study) for column in KEY),
+            pl.col("^aoi$").str.strip_chars(),
         )
         _check(name, table, typed, study)
         study[name] = typed
@@ -83,14 +84,20 @@ def _whole_if_possible(values: pl.Series) -> pl.Series:
 
 
 def _unpadded(table: Table, column: str, study: Study) -> pl.Series:
-    """Any text is an ID, so padding is dropped only to match the spelling in `pages`."""
+    """Any text is an ID, so padding or a `.0` is dropped only to match the spelling in `pages`."""
     ids = table.cells[column]
     if "pages" not in study:
         return ids
     listed = set(study["pages"][column])
     by_stripped = {name.strip(): name for name in listed}
     padded = {name for name in ids.unique().drop_nulls() if name not in listed}
-    spelling = {name: by_stripped.get(name.strip(), name.strip() or None) for name in padded}
+    spelling = {
+        name: by_stripped.get(name.strip())
+        or by_stripped.get(name.strip().removesuffix(".0"))
+        or name.strip()
+        or None
+        for name in padded
+    }
     return ids.replace(spelling) if spelling else ids
 
 

@@ -16,7 +16,8 @@ from experiment.session.terminal import Terminal
 from tracker import GazelabError
 from tracker.process import Child
 
-_HAND_OVER_S = 0.0003  # lets the sending thread have the interpreter before the next screen does
+# A fixed fraction of a frame, in which the page gets to the labeller ahead of the next screen.
+_HAND_OVER_S = 0.002
 
 
 @dataclass
