@@ -1,11 +1,13 @@
 """What a model may see of a page, and, apart from that, what it is asked to predict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tracker.screen import Screen
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -26,6 +28,13 @@ class Page:
     """t_ms, x_px, y_px in time order, with NaN positions where the eyes were lost."""
     fixations: Floats | None = None
     """onset_ms, duration_ms, x_px, y_px; used where there are no samples."""
+    screen: Screen | None = None
+    words: Sequence[str] | None = None
+    """Each AOI's text, in reading order, if the AOIs are words."""
+    lines: Floats | None = None
+    """Each word's line, from 1, if the study gives it."""
+    derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """Results that several models need of this page, such as its fixations, kept by name."""
 
 
 class Label(NamedTuple):

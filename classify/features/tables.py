@@ -17,7 +17,7 @@ def feature_tables(study: Study) -> dict[str, pl.DataFrame]:
     values = {table: [np.empty((0, len(columns)))] for table, columns in names.items()}
     for entry in entries(study):
         page, key = entry.page, (entry.participant, entry.row["page"], entry.row.get("simulated"))
-        if not len(page.aois):
+        if page.words or not len(page.aois):
             continue
         visits = find_visits(page)
         keys["features"] += [(*key, aoi) for aoi in page.aois]

@@ -33,6 +33,8 @@ def train_targets(entries: Iterable[Entry]) -> TargetModel:
     giveaways: list[Floats] = []
     simulated = 0
     for entry in entries:
+        if entry.page.words:
+            continue
         visits = find_visits(entry.page)
         earlier = paces[entry.participant]
         paces[entry.participant] = earlier.including(visits)

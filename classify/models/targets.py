@@ -38,7 +38,7 @@ class TargetModel(Model):
     """The probability above which an image is TC+; the one that gave the best F1."""
 
     def predict(self, page: Page, memory: Memory) -> list[Label]:
-        if not len(page.aois):
+        if page.words or not len(page.aois):
             return []
         log_odds, terms = self._read(page, Pace(*memory.get("pace", ())))
         if "weights" in memory:
@@ -49,6 +49,8 @@ class TargetModel(Model):
         ]
 
     def remember(self, page: Page, truth: Truth, memory: Memory) -> Memory:
+        if page.words:
+            return memory
         pace, visits = Pace(*memory.get("pace", ())), find_visits(page)
         if not len(visits.aoi):
             return memory

@@ -8,6 +8,7 @@ import polars as pl
 
 from classify.page import Floats, Page, Truth
 from classify.study.tables import KEY, Study
+from tracker import Screen
 
 _INDEX = "__page"
 
@@ -51,7 +52,7 @@ class _ByPage:
             else pl.lit(None, pl.Float64).alias(name)
             for name in columns
         ]
-        rows = table.select(*KEY, *numbers, pl.col("^aoi$")).join(
+        rows = table.select(*KEY, *numbers, pl.col("^(aoi|text)$")).join(
             pages.select(*KEY, _INDEX), on=KEY, maintain_order="left"
         )
         in_time = [time] if time and not rows[time].has_nulls() else []
@@ -71,8 +72,9 @@ def entries(study: Study) -> Iterator[Entry]:
     order = [name for name in ("participant", "order") if name in pages.columns]
     pages = pages.sort(order, maintain_order=True).with_row_index(_INDEX)
     boxes = ["x_px", "y_px", "w_px", "h_px"]
-    aois = _ByPage(study.get("aois"), pages, [*boxes, "target", "giveaway"])
+    aois = _ByPage(study.get("aois"), pages, [*boxes, "target", "giveaway", "line"])
     names = aois.rows["aoi"].to_list() if "aois" in study else []
+    texts = aois.rows["text"].to_list() if "text" in aois.rows.columns else []
     samples = _ByPage(study.get("samples"), pages, ["t_ms", "x_px", "y_px"], "t_ms")
     fixations = _ByPage(
         study.get("fixations"), pages, ["onset_ms", "duration_ms", "x_px", "y_px"], "onset_ms"
@@ -82,16 +84,27 @@ def entries(study: Study) -> Iterator[Entry]:
         duration_ms = row.get("duration_ms")
         if duration_ms is None:
             duration_ms = _gaze_end_ms(samples[index], fixations[index])
+        words, lines = texts[aois.span(index)], aois[index][:, 6]
         page = Page(
             aois=names[aois.span(index)],
             boxes=aois[index][:, :4],
             duration_ms=duration_ms,
             samples=samples[index] if sampled else None,
             fixations=None if sampled else fixations[index],
+            screen=_screen(row),
+            words=[word or "" for word in words] if any(words) else None,
+            lines=lines if len(lines) and not np.isnan(lines).any() else None,
         )
         # A page that was cut short would teach a model that unseen targets are usual.
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
         yield Entry(row, page, truth, aois[index][:, 5])
+
+
+def _screen(row: dict[str, Any]) -> Screen | None:
+    if not (row.get("screen_w_px") and row.get("screen_h_px")):
+        return None
+    lengths = (row.get(name) or None for name in ("screen_w_mm", "screen_h_mm", "distance_mm"))
+    return Screen(row["screen_w_px"], row["screen_h_px"], *lengths)
 
 
 def _gaze_end_ms(samples: Floats, fixations: Floats) -> float:
