@@ -1,0 +1,56 @@
+"""The word that each fixation is on, and the reading measures of each word."""
+
+import numpy as np
+
+from classify.page import Floats, Ints, Page
+from classify.reading.layout import word_lines
+
+
+def fixated_words(fixations: Floats, lines: Ints, page: Page) -> Ints:
+    """For each fixation, the index of the nearest word on its line, or -1 if it has no line."""
+    words = np.full(len(fixations), -1, np.intp)
+    of_word = word_lines(page)
+    placed = np.isfinite(fixations[:, 2]) & (lines > 0)
+    for line in np.unique(of_word):
+        here, candidates = placed & (lines == line), np.flatnonzero(of_word == line)
+        left_px, width_px = page.boxes[candidates, 0], page.boxes[candidates, 2]
+        outside_px = np.abs(fixations[here, 2, None] - left_px - width_px / 2) - width_px / 2
+        words[here] = candidates[outside_px.argmin(axis=1)]
+    return words
+
+
+def word_measures(fixations: Floats, lines: Ints, page: Page) -> dict[str, Floats | Ints]:
+    """One value for each AOI. A word that was not read in first pass has NaN for that pass.
+
+    A word's first pass is its first run of fixations, if no later word was fixated before it.
+    A fixation off the text ends a run, and its time counts for no word.
+    """
+    count = len(page.boxes)
+    place = np.argsort(np.lexsort((page.boxes[:, 0], word_lines(page))))
+    words = fixated_words(fixations, lines, page)
+    run = np.cumsum(np.diff(words, prepend=-1) != 0)
+    on_text = words >= 0
+    words, run, duration_ms = words[on_text], run[on_text], fixations[on_text, 1]
+
+    furthest = np.maximum.accumulate(place[words])
+    advances = np.diff(furthest, prepend=-1) > 0
+    entries = np.flatnonzero(advances)
+    read = words[entries]
+    first_ms, gaze_ms, go_past_ms = np.full((3, count), np.nan)
+    first_ms[read] = duration_ms[entries]
+    gaze_ms[read] = np.bincount(run, duration_ms)[run[entries]]
+    go_past_ms[read] = np.add.reduceat(duration_ms, entries)
+    skipped = np.ones(count, np.intp)
+    skipped[read] = 0
+
+    back = np.flatnonzero(np.diff(place[words]) < 0)
+    return {
+        "first_fixation_ms": first_ms,
+        "gaze_duration_ms": gaze_ms,
+        "go_past_ms": go_past_ms,
+        "total_time_ms": np.bincount(words, duration_ms, count).astype(np.float64),
+        "fixations": np.bincount(words, minlength=count),
+        "skipped": skipped,
+        "regressions_in": np.bincount(words[back + 1], minlength=count),
+        "regressions_out": np.bincount(words[back], minlength=count),
+    }
