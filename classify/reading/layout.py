@@ -17,6 +17,10 @@ class Layout(NamedTuple):
     spacing_px: float
     """The usual distance from one line to the next."""
 
+    def beside_px(self, x_px: Floats) -> Floats:
+        """How far each position is beyond the ends of each line; negative between them."""
+        return np.maximum(self.left_px - x_px[:, None], x_px[:, None] - self.right_px)
+
 
 def word_lines(page: Page) -> Ints:
     """Each word's line, from 1: as the study gives it, or else worked out from the boxes."""
