@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from tracker.errors import GazelabError
 from tracker.events.grouping import Events, group
+from tracker.events.learned import by_network
 from tracker.events.thresholds import by_dispersion, by_velocity
 from tracker.events.trace import Floats, make_trace, runs
 from tracker.screen import Screen
 
-_DETECTORS = {"auto": by_velocity, "ivt": by_velocity, "idt": by_dispersion}
+_DETECTORS = {"auto": by_network, "ivt": by_velocity, "idt": by_dispersion}
 METHODS = (*_DETECTORS, "vendor")
 
 

@@ -15,6 +15,9 @@ Mask = NDArray[np.bool_]
 SHORTEST_BLINK_MS = 50.0
 LONGEST_BLINK_MS = 700.0
 HOLE_INTERVALS = 3.5
+# No eye goes this far and comes back this soon.
+SPIKE_DEG = 3.0
+SPIKE_MS = 75.0
 
 
 class Trace(NamedTuple):
@@ -48,6 +51,8 @@ def make_trace(samples: Floats, screen: Screen) -> Trace:
     seen = np.abs(x_px - screen.centre[0]) < 2 * screen.width_px
     seen &= np.abs(y_px - screen.centre[1]) < 2 * screen.height_px
     kept = np.flatnonzero(seen)
+    seen[kept[_spikes(t_ms[kept], x_px[kept], y_px[kept], screen.px_per_deg)]] = False
+    kept = np.flatnonzero(seen)
 
     first, last = runs(~seen, hole)
     lost_ms = until_ms[last] - t_ms[first]
@@ -78,6 +83,16 @@ def runs(inside: Mask, cut: Mask) -> tuple[Ints, Ints]:
     first[1:] &= ~joined
     last[:-1] &= ~joined
     return np.flatnonzero(first), np.flatnonzero(last)
+
+
+def _spikes(t_ms: Floats, x_px: Floats, y_px: Floats, px_per_deg: float) -> Ints:
+    """Single samples that lie far from two neighbours which agree with each other."""
+    jump_px2 = np.diff(x_px) ** 2 + np.diff(y_px) ** 2
+    jump_px2 = np.minimum(jump_px2[:-1], jump_px2[1:])
+    before = np.flatnonzero(jump_px2 > (SPIKE_DEG * px_per_deg) ** 2)
+    after = before + 2
+    apart_px2 = (x_px[after] - x_px[before]) ** 2 + (y_px[after] - y_px[before]) ** 2
+    return before[(9 * apart_px2 < jump_px2[before]) & (t_ms[after] - t_ms[before] < SPIKE_MS)] + 1
 
 
 def _distinct(t_ms: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Fits the network. Nothing here is imported to detect events."""
