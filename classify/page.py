@@ -43,6 +43,10 @@ class Label(NamedTuple):
     prediction: int | float | str
     probability: float | None
     model: str
+    probabilities: Mapping[str, float] | None = None
+    """Of every class, if the label is a page's class."""
+    interval: tuple[float, float] | None = None
+    """Holds the truth 8 times in 10, if the label is a number."""
 
 
 def page_samples(t_s: Floats, x_px: Floats, y_px: Floats, onset_s: float) -> Floats:

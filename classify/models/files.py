@@ -13,7 +13,11 @@ from tracker.recording.reader import read_versioned
 FORMAT = 1
 _SHIPPED = Path(__file__).parent / "shipped"
 # Imported on demand, since their libraries are slow to load.
-_KINDS = {"TargetModel": "classify.models.targets"}
+_KINDS = {
+    "TargetModel": "classify.models.targets",
+    "PageModel": "classify.models.pages",
+    "LeModel": "classify.models.le",
+}
 
 
 def starting_model(label: str) -> Path:

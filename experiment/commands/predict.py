@@ -36,7 +36,9 @@ def main(args: Namespace) -> None:
     labels, scores = predict(source.entries(), labeller_for)
     if labels.is_empty():
         source.raise_if_damaged()
-        lacks = "images in an aois table" if given else "a model of its own; name a model file"
+        lacks = "a model of its own; name a model file"
+        if given:
+            lacks = f"{'images' if given.label == 'target' else 'words'} in an aois table"
         raise GazelabError(f"No page of {args.study} has {lacks}.")
     with staging(args.out.parent) as folder:
         labels.write_csv(folder / args.out.name)

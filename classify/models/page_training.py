@@ -1,0 +1,158 @@
+"""Fits a page model, and measures it on people that it was not fitted on."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from classify.features.gaze import gaze_features
+from classify.models.base import Model
+from classify.models.blend import Pair, balance, fit_pair, softmax
+from classify.models.examples import Example, Task, gather
+from classify.models.le import train_le
+from classify.models.outcome import interval
+from classify.models.pages import Blend, PageModel, usual_after, with_condition
+from classify.models.scaling import Scaling
+from classify.page import Floats
+from classify.study.pages import Entry
+from tracker.errors import GazelabError, suggest
+
+MODELS = ("blend", "classes", "le")
+"""The default; the default, taking numbers as codes of classes; the thesis's baseline."""
+_COMPONENTS = 32
+_FEWEST_COMPARED = 12
+
+
+def train_page_model(entries: Iterable[Entry], label: str, name: str | None = None) -> Model:
+    """`name` is one of `MODELS`. Practice pages, unfinished pages and pages without gaze are not
+    fitted on."""
+    kind = (name or MODELS[0]).strip().lower()
+    if kind not in MODELS:
+        raise GazelabError(f"There is no model '{name}' for {label}; {suggest(kind, MODELS)}")
+    if kind == "le":
+        return train_le(entries, label)
+    column, pages = gather(entries, label, gaze_features)
+    if Task.of(pages, column, kind == "classes").text_only:
+        pages = [page for page in pages if not page.has_images]
+    task, condition = Task.of(pages, column, kind == "classes"), None
+    if column.casefold() == "comprehension":
+        with suppress(GazelabError):  # the study has no conditions to tell apart
+            condition = _fit(pages, Task.of(pages, "condition", as_classes=True), None)
+    return _fit(pages, task, condition)[0]
+
+
+def _fit(
+    pages: list[Example], task: Task, condition: tuple[PageModel, Floats] | None
+) -> tuple[PageModel, Floats]:
+    """The model, and for each of `pages` an estimate that did not see that page's truth."""
+    scaling = Scaling.of([gaze_features(one.page) for one in task.examples])
+    if not scaling.names:
+        raise GazelabError("Every page has the same gaze; check the samples or fixations table.")
+    rows = np.array([scaling.row(gaze_features(one.page)) for one in pages])
+    if condition:
+        rows = with_condition(rows, condition[1])
+    changes = _changes(pages, rows)
+    known, answers = task.known, task.answers
+
+    members = np.empty((len(known), 4, answers.shape[1]))
+    for train, test in task.splits():
+        pairs = _fit_pairs(rows[known[train]], changes[known[train]], answers[train])
+        members[test] = _members(*pairs, rows[known[test]], changes[known[test]])
+    later = ~np.isnan(changes[:, 0])
+    held_out = np.empty_like(answers)
+    # Each fold is blended with weights chosen on the others.
+    for train, test in task.splits():
+        weights = _blend_weights(members[train], answers[train], later[known[train]])
+        held_out[test] = _estimates(members[test], weights, later[known[test]])
+
+    pairs = _fit_pairs(rows[known], changes[known], answers)
+    weights = _blend_weights(members, answers, later[known])
+    estimates = _estimates(_members(*pairs, rows, changes), weights, later)
+    estimates[known] = held_out
+    outcome = task.outcome
+    if not outcome.classes:
+        outcome = replace(outcome, errors=interval(answers - held_out))
+    name, about = task.describe("linear and boosted", held_out)
+    model = PageModel(
+        task.column,
+        name,
+        outcome,
+        scaling,
+        Blend(*pairs, weights),
+        _components(rows[known]),
+        task.text_only,
+        condition[0] if condition else None,
+        about=about,
+    )
+    return model, estimates
+
+
+def _changes(pages: list[Example], rows: Floats) -> Floats:
+    """Each page's difference from its participant's earlier ones; NaN for a first page."""
+    changes = np.full_like(rows, np.nan)
+    usual: dict[str, Floats] = {}
+    seen: Counter[str] = Counter()
+    for change, row, page in zip(changes, rows, pages, strict=True):
+        who = page.participant
+        if who in usual:
+            change[:] = row - usual[who]
+        usual[who] = usual_after(usual.get(who), seen[who], row)
+        seen[who] += 1
+    return changes
+
+
+def _fit_pairs(rows: Floats, changes: Floats, answers: Floats) -> tuple[Pair, Pair | None]:
+    later = ~np.isnan(changes[:, 0])
+    alone = fit_pair(rows, answers)
+    if later.sum() < _FEWEST_COMPARED or (answers[later].any(axis=0) != answers.any(axis=0)).any():
+        return alone, None
+    return alone, fit_pair(np.hstack([rows, changes])[later], answers[later])
+
+
+def _members(alone: Pair, compared: Pair | None, rows: Floats, changes: Floats) -> Floats:
+    scores = np.tile(alone.scores(rows), (1, 2, 1))
+    later = ~np.isnan(changes[:, 0])
+    if compared and later.any():
+        scores[later, 2:] = compared.scores(np.hstack([rows, changes])[later])
+    return scores
+
+
+def _estimates(members: Floats, weights: Floats, later: np.typing.NDArray[np.bool_]) -> Floats:
+    scores = np.where(later[:, None], weights[2:] @ members, weights[:2] @ members[:, :2])
+    return softmax(scores) if scores.shape[1] > 1 else scores
+
+
+def _blend_weights(members: Floats, answers: Floats, later: np.typing.NDArray[np.bool_]) -> Floats:
+    first = _stack(members[:, :2], answers)
+    return np.concatenate(
+        [first, _stack(members[later], answers[later]) if later.any() else np.tile(first / 2, 2)]
+    )
+
+
+def _stack(members: Floats, answers: Floats) -> Floats:
+    """Weights stay near each other unless many pages disagree. Their sum calibrates the blend."""
+    importance = balance(answers)[:, None]
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = weights @ members
+        if answers.shape[1] > 1:
+            scores = softmax(scores)
+            misfit = -(importance * answers * np.log(scores + 1e-12)).sum()
+        else:
+            misfit = ((scores - answers) ** 2).sum() / 2
+        slope = np.einsum("pmk,pk->m", members, importance * (scores - answers))
+        uneven, excess = weights - weights.mean(), weights.sum() - 1
+        return misfit + 20 * uneven @ uneven + excess**2, slope + 40 * uneven + 2 * excess
+
+    count = members.shape[1]
+    best = minimize(loss, np.full(count, 1 / count), jac=True, bounds=[(0.02, 2)] * count)
+    return np.asarray(best.x.round(4))
+
+
+def _components(rows: Floats) -> Floats:
+    """Scaled so that a typical page's components have a length of 1."""
+    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+    return np.asarray(axes[:, -_COMPONENTS:] / np.sqrt(variances[-_COMPONENTS:].sum())).round(5)

@@ -1,0 +1,138 @@
+"""One label for a whole page: its reading condition, comprehension, or any other column.
+
+One pair of models judges the page alone. From a participant's second page on, another also sees
+how it differs from their earlier pages. The second is never fitted on first pages, so neither can
+learn a page's place in the protocol. Earlier pages' truth then corrects the result.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from classify.features.gaze import gaze_features
+from classify.models import personal
+from classify.models.base import Memory, Model
+from classify.models.blend import Pair, softmax
+from classify.models.outcome import Outcome
+from classify.models.scaling import Scaling
+from classify.page import Floats, Label, Page, Truth
+
+# The participant's usual gaze follows their last few dozen pages, since days and rigs differ.
+_RECENT_PAGES = 24
+_LEAST_PROBABILITY = 1e-3
+
+
+def usual_after(usual: Floats | None, pages: int, row: Floats) -> Floats:
+    return row if usual is None else usual + (row - usual) / min(pages + 1, _RECENT_PAGES)
+
+
+@dataclass
+class Blend:
+    alone: Pair
+    compared: Pair | None
+    """None if too few training pages had earlier ones."""
+    weights: Floats
+    """Of the two models in `alone` for a first page, then of all four for a later page."""
+
+    def scores(self, row: Floats, usual: Floats | None) -> Floats:
+        alone = self.alone.scores(row[None])[0]
+        if usual is None or self.compared is None:
+            return np.asarray(self.weights[:2] @ alone)
+        compared = self.compared.scores(np.concatenate([row, row - usual])[None])[0]
+        return np.asarray(self.weights[2:] @ np.concatenate([alone, compared]))
+
+
+@dataclass
+class PageModel(Model):
+    outcome: Outcome
+    scaling: Scaling
+    blend: Blend
+    components: Floats
+    """The main directions in which pages differ, along which a participant's own truth acts."""
+    text_only: bool
+    condition: "PageModel | None" = None
+
+    def predict(self, page: Page, memory: Memory) -> list[Label]:
+        if not self._applies(page):
+            return []
+        if not gaze_features(page):
+            return [self.outcome.base_rate(self.label, f"{self.name}; no gaze, so the base rate")]
+        return [self.outcome.label(self.label, self.name, self.estimate(page, memory))]
+
+    def estimate(self, page: Page, memory: Memory) -> Floats:
+        """Class probabilities, or one standardised number, for a page with gaze."""
+        general, terms = self._read(self._row(page, memory), memory)
+        own = general + personal.correction(terms, memory.get("personal", {}))
+        if not self.outcome.classes:
+            return own
+        own = np.maximum(own, np.minimum(general, _LEAST_PROBABILITY) + 1e-12)
+        return np.asarray(own / own.sum())
+
+    def remember(self, page: Page, truth: Truth, memory: Memory) -> Memory:
+        if not (self._applies(page) and gaze_features(page)):
+            return memory
+        row, pages = self._row(page, memory), memory.get("pages", 0)
+        after = memory | {
+            "usual": usual_after(_usual(memory), pages, row).tolist(),
+            "pages": pages + 1,
+        }
+        if (answer := self.outcome.answer(truth, self.label)) is not None:
+            general, terms = self._read(row, memory)
+            after["personal"] = personal.learn(terms, answer - general, memory.get("personal", {}))
+        if self.condition:
+            after["condition"] = self.condition.remember(page, truth, memory.get("condition", {}))
+        return after
+
+    def _applies(self, page: Page) -> bool:
+        return not (self.text_only and len(page.aois) and not page.words)
+
+    def _row(self, page: Page, memory: Memory) -> Floats:
+        row = self.scaling.row(gaze_features(page))
+        if self.condition is None:
+            return row
+        return with_condition(row, self.condition.estimate(page, memory.get("condition", {})))
+
+    def _read(self, row: Floats, memory: Memory) -> tuple[Floats, Floats]:
+        general = self.blend.scores(row, _usual(memory))
+        if self.outcome.classes:
+            general = softmax(general)
+        own_say = general - general.mean() if self.outcome.classes else general / 2
+        level = 0.3 if self.outcome.classes else 1.0
+        return general, np.concatenate([[level], own_say / 2, row @ self.components])
+
+    def to_json(self) -> dict[str, Any]:
+        condition = self.condition
+        return {
+            "outcome": vars(self.outcome),
+            "scaling": self.scaling.to_json(),
+            "alone": self.blend.alone.to_json(),
+            "compared": self.blend.compared and self.blend.compared.to_json(),
+            "weights": self.blend.weights.tolist(),
+            "components": self.components.tolist(),
+            "text_only": self.text_only,
+            "condition": condition and [condition.label, condition.name, condition.to_json()],
+        }
+
+    @classmethod
+    def from_json(cls, label: str, name: str, saved: dict[str, Any]) -> Self:
+        compared = saved["compared"] and Pair.from_json(saved["compared"])
+        return cls(
+            label,
+            name,
+            Outcome(**saved["outcome"]),
+            Scaling.from_json(saved["scaling"]),
+            Blend(Pair.from_json(saved["alone"]), compared, np.array(saved["weights"])),
+            np.array(saved["components"]),
+            saved["text_only"],
+            saved["condition"] and cls.from_json(*saved["condition"]),
+        )
+
+
+def with_condition(rows: Floats, probabilities: Floats) -> Floats:
+    """Scaled up, so that regularisation holds them back less than any one gaze feature."""
+    return np.concatenate([rows, 8 * (probabilities - 1 / probabilities.shape[-1])], axis=-1)
+
+
+def _usual(memory: Memory) -> Floats | None:
+    return np.array(memory["usual"]) if "usual" in memory else None
