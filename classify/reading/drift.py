@@ -1,87 +1,111 @@
-"""Follows the line being read and the tracker's vertical error together.
+"""The tracker's vertical error: a smooth surface over the text that changes slowly.
 
-A Viterbi search over lines, in which the best path to each line carries its own Kalman filter
-of the error. Heights are in line spacings.
+A Kalman filter estimates it, once for each candidate path through the lines. Heights are in line
+spacings, and sizes are standard deviations before any gaze is seen.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from classify.page import Floats, Ints
 from classify.reading.layout import Layout
-from classify.reading.moves import Moves
 
 OFFSET = 0.5
-TILT = 0.3
-STRETCH = 0.25
+TILT = 0.25
+"""From the middle of a line to its end."""
+STRETCH = 0.2
+"""From the middle of the text to its last line."""
 BEND = 0.15
+"""Of each of five bumps along a line, and of the change in tilt down the page."""
 DRIFT = 0.015
-WANDER = 0.12
-MEMORY = 0.85
+"""How much the offset, tilt and bumps change from one fixation to the next."""
+WANDER = 0.18
+MEMORY = 0.87
+"""The eyes also wander off a line and back, keeping this share from one fixation to the next."""
+LANDING = 0.2
+"""The further scatter after a saccade as long as the text is wide."""
+TAILS = 6
+"""The degrees of freedom of the Student's t that fixations scatter by."""
 STRAY = 0.002
-NOISE = 1.0
-RESHAPE = 0.01
+"""The density of fixations that have nothing to do with the line, such as those around blinks."""
+NOISE = 0.7
 
 _BUMPS = np.linspace(-1, 1, 5)
 
 
-def follow_lines(x_px: Floats, y_px: Floats, layout: Layout) -> tuple[Ints, Floats]:
-    """For each fixation, the index of the line being read and the error at that place, in px."""
-    y, line_y = y_px / layout.spacing_px, layout.y_px / layout.spacing_px
-    count, each = len(line_y), np.arange(len(line_y))
-    moves, scatter = Moves(x_px, y_px, layout), _scatter(y) * NOISE
-    down = (line_y - line_y.mean()) / max(np.ptp(line_y) / 2, 4)
-    across_terms = _across_terms(x_px, layout)
-    spread = np.array([WANDER, OFFSET, TILT, *[BEND] * len(_BUMPS), STRETCH, BEND])
-    change = np.diag(np.array([WANDER * np.sqrt(1 - MEMORY**2), DRIFT, RESHAPE, *[RESHAPE] * len(_BUMPS), 0, 0]) ** 2)
-    kept = np.array([MEMORY, *[1] * (len(spread) - 1)])
-    kept_twice = np.outer(kept, kept)
+class Beliefs(NamedTuple):
+    """About the size of each term of the error, for each path."""
 
-    cost, lines = np.zeros(1), np.zeros(1, np.intp)
-    mean = np.zeros((1, len(spread)))
-    covariance = np.diag(spread**2)[None]
-    terms = np.empty((len(spread), count))
-    terms[-2] = down
-    history = []
-    for index, across in enumerate(across_terms):
-        terms[:-2] = across[:, None]
-        terms[-1] = down * across[2]
-        shared = covariance @ terms
-        variance = np.einsum("pti,ti->pi", shared, terms) + scatter**2
-        miss = y[index] - line_y - mean @ terms
-        surprise = 1 + miss**2 / (DF * variance)
-        fit = 0.38 * surprise ** (-(DF + 1) / 2) / np.sqrt(variance)
-        total = cost[:, None] - np.log(moves.chances(index, lines) * (fit + STRAY))
-        order = total.argsort(axis=None)[: 4 * BEAM]
-        best, lines = np.divmod(order, count)
-        level = mean[best, 1] + mean[best, -2] * down[lines] + 0.35 * mean[best, 3:-2].sum(axis=1)
-        first = np.sort(np.unique(np.round(level * BUCKET) * count + lines, return_index=True)[1])[:BEAM]
-        pick = best, lines = best[first], lines[first]
-        cost, fit, miss, shared = total[pick], fit[pick], miss[pick], shared[best, :, lines]
-        trust = fit / (fit + STRAY) * np.minimum((DF + 1) / DF / surprise[pick], 1)
-        gain = shared * (trust / variance[pick])[:, None]
-        history.append((best, lines, y[index] - line_y[lines] - miss * (1 - (gain * terms.T[lines]).sum(axis=1))))
-        mean = (mean[best] + gain * miss[:, None]) * kept
-        covariance = (covariance[best] - gain[:, :, None] * shared[:, None]) * kept_twice + change
+    mean: Floats
+    covariance: Floats
 
-    path, errors = np.empty(len(y), np.intp), np.empty(len(y))
-    at = 0
-    for index in reversed(range(len(y))):
-        at, path[index], errors[index] = (column[at] for column in history[index])
-    return path, errors * layout.spacing_px
 
-DF = 6
-BEAM = 24
-BUCKET = 2
+class Forecast(NamedTuple):
+    """Of one fixation's height, for each path (first axis) and each line (last axis)."""
 
-def _across_terms(x_px: Floats, layout: Layout) -> Floats:
-    left_px, right_px = layout.left_px.min(), layout.right_px.max()
-    half_px = max((right_px - left_px) / 2, 4 * layout.spacing_px)
-    across = np.clip((x_px - (left_px + right_px) / 2) / half_px, -1.2, 1.2)
-    bumps = np.exp(-0.5 * ((across[:, None] - _BUMPS) / 0.35) ** 2)
-    return np.column_stack([np.ones((len(across), 2)), across, bumps])
+    density: Floats
+    miss: Floats
+    weight: Floats
+    """The inverse of the variance, less for a miss too large to be trusted."""
+    shared: Floats
+    """The covariance of each term with the height."""
+
+
+class Drift:
+    def __init__(self, x_px: Floats, y_px: Floats, layout: Layout) -> None:
+        self._y, self._line_y = y_px / layout.spacing_px, layout.y_px / layout.spacing_px
+        left_px, right_px = layout.left_px.min(), layout.right_px.max()
+        half_px = max((right_px - left_px) / 2, 4 * layout.spacing_px)
+        self._across = np.clip((x_px - (left_px + right_px) / 2) / half_px, -1.2, 1.2)
+        self._down = (self._line_y - self._line_y.mean()) / max(np.ptp(self._line_y) / 2, 4)
+        self._bumps = np.exp(-0.5 * ((self._across[:, None] - _BUMPS) / 0.35) ** 2)
+        saccades = np.diff(self._across, prepend=self._across[0]) / 2
+        self._noise = (NOISE * _scatter(self._y)) ** 2 + (LANDING * saccades) ** 2
+
+        bumps = len(_BUMPS)
+        self._sizes = np.array([WANDER, OFFSET, STRETCH, BEND, TILT, *[BEND] * bumps])
+        self._kept = np.array([MEMORY, *[1] * (4 + bumps)])
+        self._kept_twice = np.outer(self._kept, self._kept)
+        change = [WANDER * np.sqrt(1 - MEMORY**2), DRIFT, 0, 0, *[DRIFT] * (1 + bumps)]
+        self._change = np.diag(np.square(change))
+
+    def at_start(self) -> Beliefs:
+        return Beliefs(np.zeros((1, len(self._sizes))), np.diag(self._sizes**2)[None])
+
+    def forecast(self, index: int, beliefs: Beliefs) -> Forecast:
+        terms = self._terms(index)
+        shared = beliefs.covariance @ terms
+        variance = np.einsum("ptl,tl->pl", shared, terms) + self._noise[index]
+        miss = self._y[index] - self._line_y - beliefs.mean @ terms
+        calm = 1 / (1 + miss**2 / (TAILS * variance))
+        density = 0.38 * calm ** (TAILS // 2) * np.sqrt(calm / variance)
+        trust = density / (density + STRAY) * np.minimum((TAILS + 1) / TAILS * calm, 1)
+        return Forecast(density + STRAY, miss, trust / variance, shared)
+
+    def update(self, beliefs: Beliefs, forecast: Forecast, paths: Ints, lines: Ints) -> Beliefs:
+        """The beliefs at the next fixation, for each of `paths` if it went on to its line."""
+        shared = forecast.shared[paths, :, lines]
+        gain = shared * forecast.weight[paths, lines, None]
+        mean = beliefs.mean[paths] + gain * forecast.miss[paths, lines, None]
+        covariance = beliefs.covariance[paths] - gain[:, :, None] * shared[:, None]
+        return Beliefs(mean * self._kept, covariance * self._kept_twice + self._change)
+
+    def _terms(self, index: int) -> Floats:
+        """What each term adds to the error, for each line; in the order of `_sizes`."""
+        terms = np.ones((len(self._sizes), len(self._down)))
+        terms[2] = self._down
+        terms[3] = self._down * self._across[index]
+        terms[4] = self._across[index]
+        terms[5:] = self._bumps[index, :, None]
+        return terms
+
+
+def offsets(beliefs: Beliefs) -> Floats:
+    return beliefs.mean[:, 1]
 
 
 def _scatter(y: Floats) -> float:
+    """This page's noise, from steps less their whole lines. Few steps leave it near 0.1."""
     steps = np.diff(y)
-    within_line = np.abs(steps - np.round(steps))
-    return max(float(np.median(np.append(within_line, [0.1] * 9))), 0.05)
+    return max(float(np.median(np.append(np.abs(steps - np.round(steps)), [0.1] * 9))), 0.05)

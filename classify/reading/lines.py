@@ -1,16 +1,28 @@
-"""Puts each fixation on a line of the text, whatever the tracker's vertical error."""
+"""Puts each fixation on a line of the text, whatever the tracker's vertical error.
+
+A beam search follows several paths through the lines at once. Each has its own estimate of the
+error, and is scored by how well that explains the heights and by how usual its moves are.
+"""
 
 import numpy as np
 
 from classify.page import Floats, Ints, Page
-from classify.reading.drift import follow_lines
+from classify.reading.drift import Drift, offsets
 from classify.reading.layout import Layout, text_layout, word_lines
+from classify.reading.moves import Moves
 
 __all__ = ["assign_lines", "word_lines"]
 
+PATHS = 32
+LOW = 0.3
+D0 = 0.05
+D1 = 0.25
 FAR = 2.5
-OFF = 1.5
-STRAYED = 0.75
+"""In line spacings: no tracker error explains a fixation this far from every line."""
+OFF_TEXT = 1.5
+"""The same, once the error is taken out."""
+STRAYED = 0.9
+"""A fixation this far from the line being read is a glance at another."""
 
 
 def assign_lines(fixations: Floats, page: Page) -> Ints:
@@ -19,21 +31,43 @@ def assign_lines(fixations: Floats, page: Page) -> Ints:
     if not len(page.boxes):
         return lines
     layout = text_layout(page)
-    x_px, y_px = fixations[:, 2], fixations[:, 3]
-    near = np.flatnonzero(_away(x_px, y_px, layout).min(axis=1) <= FAR)
-    if not len(near):
+    near = _away(fixations[:, 2], fixations[:, 3], layout).min(axis=1) <= FAR
+    if not near.any():
         return lines
-    path, error_px = follow_lines(x_px[near], y_px[near], layout)
-    corrected_px = y_px[near] - error_px
-    away = _away(x_px[near], corrected_px, layout)
-    strayed = np.abs(corrected_px - layout.y_px[path]) > STRAYED * layout.spacing_px
-    path[strayed] = away[strayed].argmin(axis=1)
-    lines[near] = np.where(away.min(axis=1) <= OFF, layout.number[path], 0)
+    x_px, y_px = fixations[near, 2:].T
+    path, miss = _likeliest_path(x_px, y_px, layout)
+    away = _away(x_px, layout.y_px[path] + miss * layout.spacing_px, layout)
+    path = np.where(np.abs(miss) > STRAYED, away.argmin(axis=1), path)
+    lines[near] = np.where(away.min(axis=1) <= OFF_TEXT, layout.number[path], 0)
     return lines
 
 
+def _likeliest_path(x_px: Floats, y_px: Floats, layout: Layout) -> tuple[Ints, Floats]:
+    """For each fixation, the index of its line, and how far it was from where that was expected."""
+    drift, moves = Drift(x_px, y_px, layout), Moves(x_px, y_px, layout)
+    count = len(layout.y_px)
+    beliefs, cost, lines = drift.at_start(), np.zeros(1), np.zeros(1, np.intp)
+    weight = np.interp(moves.disorder, [D0, D1], [LOW, 1])
+    history = []
+    for index in range(len(x_px)):
+        forecast = drift.forecast(index, beliefs)
+        costs = cost[:, None] - np.log(moves.chances(index, lines)) - weight * np.log(forecast.density)
+        paths, lines = np.divmod(costs.argsort(axis=None)[: 4 * PATHS], count)
+        # Paths on one line with much the same offset have one future, so only the best goes on.
+        kinds = np.round(2 * offsets(beliefs))[paths] * count + lines
+        best = np.sort(np.unique(kinds, return_index=True)[1])[:PATHS]
+        paths, lines = paths[best], lines[best]
+        beliefs, cost = drift.update(beliefs, forecast, paths, lines), costs[paths, lines]
+        history.append((paths, lines, forecast.miss[paths, lines]))
+
+    path, miss = np.empty(len(x_px), np.intp), np.empty(len(x_px))
+    at = 0
+    for index, (paths, lines, misses) in reversed(list(enumerate(history))):
+        path[index], miss[index], at = lines[at], misses[at], paths[at]
+    return path, miss
+
+
 def _away(x_px: Floats, y_px: Floats, layout: Layout) -> Floats:
-    """From each point to each line, in line spacings."""
-    beside_px = np.maximum(layout.left_px - x_px[:, None], x_px[:, None] - layout.right_px)
-    away_px = np.hypot(np.maximum(beside_px, 0) / 3, y_px[:, None] - layout.y_px)
-    return np.asarray(away_px / layout.spacing_px)
+    """From each point to each line, in line spacings. Eyes overshoot ends, so x counts less."""
+    beside_px = np.maximum(layout.beside_px(x_px), 0)
+    return np.asarray(np.hypot(beside_px / 3, y_px[:, None] - layout.y_px) / layout.spacing_px)

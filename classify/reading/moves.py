@@ -7,10 +7,11 @@ from classify.reading.layout import Layout
 
 SWEEP = 0.35
 """Of a line's length: a saccade this far to the left is as likely as not a return sweep."""
-SWEEP_ONWARD = 0.9
+SWEEP_ONWARD = 0.95
 """The chance that a return sweep leads to the next line."""
 FIRST_LINE = 0.8
-"""The chance that reading starts at the top."""
+LAST_LINE = 0.4
+"""The chances that reading starts on the first line, and ends on the last."""
 
 
 class Moves:
@@ -18,15 +19,22 @@ class Moves:
 
     def __init__(self, x_px: Floats, y_px: Floats, layout: Layout) -> None:
         count = len(layout.y_px)
+        y = y_px / layout.spacing_px
         length_px = np.maximum(layout.right_px - layout.left_px, 4 * layout.spacing_px)
         step = np.diff(x_px, prepend=x_px[0])[:, None] / length_px
         sweep = _ramp(-step, SWEEP, 0.07)
-        onward, back = SWEEP_ONWARD * sweep, 0.3 * _ramp(step, 0.6, 0.07)
-        self._chances = np.stack([1 - onward - back, onward, back], axis=2)
-        self._targets = np.stack([np.eye(count, k=k) for k in (0, 1, -1)], axis=1)
-
-        rise = np.abs(np.diff(y_px, prepend=y_px[0])) / layout.spacing_px
+        rise = np.abs(np.diff(y, prepend=y[0]))
         self._jumps = _jumps(rise[np.median(sweep, axis=1) < 0.5], count)
+        jumping = self._jumps.sum(axis=1)
+        skipping = _skipping(step[:, length_px.argmax()], y)
+        self.disorder = max(float(jumping.mean()), skipping)
+        """Near 0 for reading line after line; 0.2 or more for skimming and scanning."""
+
+        onward, back = SWEEP_ONWARD * sweep, 0.3 * _ramp(step, 0.6, 0.07)
+        self._kinds = np.stack([1 - onward - back, onward, back], axis=2)
+        ahead = sum(np.eye(count, k=1 + n) * (1 - skipping) * skipping**n for n in range(4))
+        self._targets = np.stack([np.eye(count), ahead, np.eye(count, k=-1)], axis=1)
+        self._targets *= 1 - jumping[:, None, None]
         self._on_words = 0.03 + _ramp(-layout.beside_px(x_px) / layout.spacing_px, -1, 0.3)
 
     def chances(self, index: int, before: Ints) -> Floats:
@@ -35,8 +43,10 @@ class Moves:
         if index == 0:
             chance = FIRST_LINE * np.eye(1, count) + (1 - FIRST_LINE) / count
         else:
-            usual = np.einsum("lm,lmn->ln", self._chances[index], self._targets)
-            chance = (usual * (1 - self._jumps.sum(axis=1))[:, None] + self._jumps)[before]
+            usual = np.einsum("lk,lkn->ln", self._kinds[index], self._targets)
+            chance = (usual + self._jumps)[before]
+        if index == len(self._kinds) - 1:
+            chance *= LAST_LINE * np.eye(1, count, count - 1) + (1 - LAST_LINE) / count
         return np.asarray(chance * self._on_words[index])
 
 
@@ -45,7 +55,17 @@ def _jumps(rise: Floats, count: int) -> Floats:
     far = (np.sum(rise > 3.5) + 0.2) / (len(rise) + 20)
     near = (np.sum((rise > 0.75) & (rise <= 3.5)) + 0.4) / (len(rise) + 20)
     apart = np.abs(np.arange(count)[:, None] - np.arange(count))
-    return np.where(apart > 0, near / 3.3 / np.maximum(apart, 1) ** 2 + far / count, 0)
+    by_distance = 3 / (np.pi * np.maximum(apart, 1)) ** 2  # sums to 1 over both directions
+    return np.where(apart > 0, near * by_distance + far / count, 0)
+
+
+def _skipping(step: Floats, y: Floats) -> float:
+    """The share of the lines passed that no return sweep accounts for."""
+    # A sweep often falls short and takes a second saccade, so leftward saccades are summed.
+    leftward = -np.bincount(np.cumsum(step >= 0), np.minimum(step, 0))
+    passed = float(np.ptp(np.percentile(y, [2, 98])))
+    # Tracker error alone can add a line to the distance.
+    return float(np.clip((passed - 1 - np.sum(leftward > 0.5)) / max(passed, 1), 0, 0.6))
 
 
 def _ramp(values: Floats, middle: float, width: float) -> Floats:
