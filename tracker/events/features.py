@@ -89,7 +89,7 @@ def _running_totals(trace: Trace, position: Floats, steps: int) -> Floats:
         position = position[:whole].reshape(-1, width).mean(1)
     margin = LONG_SCALES[-1]
     totals = np.cumsum(np.interp(np.arange(-margin - 0.5, steps + margin - 1), position, points))
-    return np.stack([totals.real, totals.imag]) / trace.px_per_deg
+    return np.asarray(np.stack([totals.real, totals.imag]) / trace.px_per_deg)
 
 
 def _shift_deg(totals: Floats, scale: int, stride: int) -> Singles:

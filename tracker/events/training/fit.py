@@ -8,18 +8,25 @@ from numpy.random import Generator
 from tracker.events.features import FEATURES, STEPS_PER_FRAME, Singles, make_grid
 from tracker.events.network import DILATIONS, REACH, Network
 from tracker.events.trace import make_trace
-from tracker.events.training.movements import Movement, cut_up, join, log_uniform, modelled_piece
+from tracker.events.training.movements import (
+    Movement,
+    cut_up,
+    join,
+    log_uniform,
+    modelled_piece,
+    varied,
+)
 from tracker.events.training.recordings import Recording
 from tracker.events.training.trackers import measure
 from tracker.screen import Screen
 
 WIDTH = 24
-UPDATES = 12_000
-MODELLED_SHARE = 0.25
+UPDATES = 8000
+MODELLED_SHARE = 0.5
 
 _PIECES_PER_CLIP = 20
 _STRETCHES, _STRETCH_FRAMES = 12, 160
-_LEARNING_RATE, _DECAY = 5e-3, 0.05
+_LEARNING_RATE, _DECAY = 5e-3, 0.2
 # So wide that no walk of random saccades leaves it.
 _SCREEN = Screen(100_000, 100_000, 10_000, 10_000, 500)
 
@@ -61,7 +68,7 @@ def untrained(random: Generator) -> Network:
 def gradient(network: Network, frames: Singles, fixating: Singles) -> Network:
     """Of the mean cross-entropy, to which steps whose truth is NaN add nothing."""
     *outputs, log_odds = network.layers(frames)
-    error = (0.5 + 0.5 * np.tanh(log_odds / 2) - fixating) / fixating.size
+    error: Singles = ((0.5 + 0.5 * np.tanh(log_odds / 2) - fixating) / fixating.size).astype("f4")
     error[np.isnan(error)] = 0
     weights, biases = [outputs[-1].T @ error], [error.sum(0)]
     error = error @ network.weights[-1].T
@@ -88,7 +95,7 @@ def _clip(pieces: list[Movement], random: Generator) -> tuple[Singles, Singles]:
     else:
         # Neighbours are mostly of one person, and so have the same noise.
         near = random.integers(len(pieces)) + random.integers(40, size=_PIECES_PER_CLIP)
-        chosen = [pieces[index % len(pieces)] for index in near]
+        chosen = [varied(pieces[index % len(pieces)], random) for index in near]
     movement = join(chosen, random)
     t_ms, points_deg, true_ms = measure(movement, random)
     points_px = points_deg * _SCREEN.px_per_deg

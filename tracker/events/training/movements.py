@@ -50,11 +50,28 @@ def cut_up(recording: Recording) -> list[Movement]:
     ]
 
 
+def varied(piece: Movement, random: Generator) -> Movement:
+    """Of another size, pace and length, so that the network cannot learn a piece by heart."""
+    moving = np.flatnonzero(piece.fixating < 1)
+    last = len(piece.fixating) - 1
+    start, end = 0.0, float(last)
+    if len(moving):
+        start = max(moving[0] - 15, 0) * random.random() ** 3
+        end -= max(last - moving[-1] - 15, 0) * random.random() ** 3
+    steps = np.arange(start, end, log_uniform(random, 0.85, 1.18))
+    points_deg = np.asarray(np.interp(steps, np.arange(last + 1), piece.points_deg))
+    fixating = np.asarray(np.interp(steps, np.arange(last + 1), piece.fixating))
+    points_deg = (points_deg - points_deg[0]) * log_uniform(random, 0.75, 1.33)
+    return Movement(points_deg, fixating)
+
+
 def modelled_piece(random: Generator, drift_deg: float, wobble: float) -> Movement:
     """A saccade near the main sequence and the wobble after it, between two half fixations."""
     size_deg = log_uniform(random, 0.5, 20)
     flight_ms = (21 + 2.2 * size_deg) * random.uniform(0.8, 1.4)
-    before_ms, after_ms = log_uniform(random, 40, 300), log_uniform(random, 80, 300)
+    if random.random() < 0.04:  # some trackers hold their output, and then jump
+        flight_ms, wobble = random.uniform(1, 10), 0
+    before_ms, after_ms = log_uniform(random, 40, 350), log_uniform(random, 80, 350)
     t_ms = np.arange(-before_ms, flight_ms + after_ms, STEP_MS)
     phase = np.clip(t_ms / flight_ms, 0, 1) ** random.uniform(0.8, 1.1)
     path = phase**3 * (10 - 15 * phase + 6 * phase**2)

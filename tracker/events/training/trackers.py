@@ -22,7 +22,7 @@ def measure(movement: Movement, random: Generator) -> tuple[Floats, Points, Floa
         t_ms += random.uniform(0, 0.5 * interval_ms, len(t_ms))
     points_deg = np.interp(t_ms, true_ms, true_deg)
     if random.random() < 0.85:
-        noise_deg = log_uniform(random, 0.015 * max(1, interval_ms / 5), 0.6)
+        noise_deg = log_uniform(random, 0.015 * max(1, interval_ms / 5), 0.8)
         points_deg += _noise(len(t_ms), random) * noise_deg
     if random.random() < 0.3:
         for start in random.integers(len(t_ms), size=random.integers(1, 25)):
