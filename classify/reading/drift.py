@@ -4,6 +4,7 @@ A Kalman filter estimates it, once for each candidate path through the lines. He
 spacings, and sizes are standard deviations before any gaze is seen.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,9 @@ TAILS = 6
 STRAY = 0.002
 """The density of fixations that have nothing to do with the line, such as those around blinks."""
 NOISE = 0.7
+"""Of the usual step in height between fixations: the part that is new at each one."""
 
+_PEAK = math.gamma((TAILS + 1) / 2) / math.gamma(TAILS / 2) / math.sqrt(TAILS * math.pi)
 _BUMPS = np.linspace(-1, 1, 5)
 
 
@@ -39,6 +42,10 @@ class Beliefs(NamedTuple):
 
     mean: Floats
     covariance: Floats
+
+    @property
+    def offset(self) -> Floats:
+        return self.mean[:, 1]
 
 
 class Forecast(NamedTuple):
@@ -53,6 +60,8 @@ class Forecast(NamedTuple):
 
 
 class Drift:
+    """The filter for one page's fixations."""
+
     def __init__(self, x_px: Floats, y_px: Floats, layout: Layout) -> None:
         self._y, self._line_y = y_px / layout.spacing_px, layout.y_px / layout.spacing_px
         left_px, right_px = layout.left_px.min(), layout.right_px.max()
@@ -79,7 +88,7 @@ class Drift:
         variance = np.einsum("ptl,tl->pl", shared, terms) + self._noise[index]
         miss = self._y[index] - self._line_y - beliefs.mean @ terms
         calm = 1 / (1 + miss**2 / (TAILS * variance))
-        density = 0.38 * calm ** (TAILS // 2) * np.sqrt(calm / variance)
+        density = _PEAK * calm ** (TAILS // 2) * np.sqrt(calm / variance)
         trust = density / (density + STRAY) * np.minimum((TAILS + 1) / TAILS * calm, 1)
         return Forecast(density + STRAY, miss, trust / variance, shared)
 
@@ -99,10 +108,6 @@ class Drift:
         terms[4] = self._across[index]
         terms[5:] = self._bumps[index, :, None]
         return terms
-
-
-def offsets(beliefs: Beliefs) -> Floats:
-    return beliefs.mean[:, 1]
 
 
 def _scatter(y: Floats) -> float:

@@ -7,16 +7,15 @@ error, and is scored by how well that explains the heights and by how usual its 
 import numpy as np
 
 from classify.page import Floats, Ints, Page
-from classify.reading.drift import Drift, offsets
+from classify.reading.drift import Drift
 from classify.reading.layout import Layout, text_layout, word_lines
 from classify.reading.moves import Moves
 
 __all__ = ["assign_lines", "word_lines"]
 
 PATHS = 32
-LOW = 0.3
-D0 = 0.05
-D1 = 0.25
+ORDERLY_WEIGHT = 0.3
+"""What heights count for in orderly reading, where return sweeps are the surer evidence."""
 FAR = 2.5
 """In line spacings: no tracker error explains a fixation this far from every line."""
 OFF_TEXT = 1.5
@@ -47,21 +46,21 @@ def _likeliest_path(x_px: Floats, y_px: Floats, layout: Layout) -> tuple[Ints, F
     drift, moves = Drift(x_px, y_px, layout), Moves(x_px, y_px, layout)
     count = len(layout.y_px)
     beliefs, cost, lines = drift.at_start(), np.zeros(1), np.zeros(1, np.intp)
-    weight = np.interp(moves.disorder, [D0, D1], [LOW, 1])
+    weight = 1 + (ORDERLY_WEIGHT - 1) * moves.order
     history = []
     for index in range(len(x_px)):
         forecast = drift.forecast(index, beliefs)
-        costs = cost[:, None] - np.log(moves.chances(index, lines)) - weight * np.log(forecast.density)
+        costs = cost[:, None] - np.log(moves.chances(index, lines) * forecast.density**weight)
         paths, lines = np.divmod(costs.argsort(axis=None)[: 4 * PATHS], count)
         # Paths on one line with much the same offset have one future, so only the best goes on.
-        kinds = np.round(2 * offsets(beliefs))[paths] * count + lines
+        kinds = np.round(2 * beliefs.offset)[paths] * count + lines
         best = np.sort(np.unique(kinds, return_index=True)[1])[:PATHS]
         paths, lines = paths[best], lines[best]
         beliefs, cost = drift.update(beliefs, forecast, paths, lines), costs[paths, lines]
         history.append((paths, lines, forecast.miss[paths, lines]))
 
     path, miss = np.empty(len(x_px), np.intp), np.empty(len(x_px))
-    at = 0
+    at = 0  # paths are kept best first
     for index, (paths, lines, misses) in reversed(list(enumerate(history))):
         path[index], miss[index], at = lines[at], misses[at], paths[at]
     return path, miss

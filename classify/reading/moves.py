@@ -11,7 +11,7 @@ SWEEP_ONWARD = 0.95
 """The chance that a return sweep leads to the next line."""
 FIRST_LINE = 0.8
 LAST_LINE = 0.4
-"""The chances that reading starts on the first line, and ends on the last."""
+"""The chances that reading starts on the first line, and that orderly reading ends on the last."""
 
 
 class Moves:
@@ -27,8 +27,8 @@ class Moves:
         self._jumps = _jumps(rise[np.median(sweep, axis=1) < 0.5], count)
         jumping = self._jumps.sum(axis=1)
         skipping = _skipping(step[:, length_px.argmax()], y)
-        self.disorder = max(float(jumping.mean()), skipping)
-        """Near 0 for reading line after line; 0.2 or more for skimming and scanning."""
+        self.order = float(np.interp(max(jumping.mean(), skipping), [0.05, 0.25], [1, 0]))
+        """From 1 for reading line after line, to 0 for skimming and scanning."""
 
         onward, back = SWEEP_ONWARD * sweep, 0.3 * _ramp(step, 0.6, 0.07)
         self._kinds = np.stack([1 - onward - back, onward, back], axis=2)
@@ -46,7 +46,8 @@ class Moves:
             usual = np.einsum("lk,lkn->ln", self._kinds[index], self._targets)
             chance = (usual + self._jumps)[before]
         if index == len(self._kinds) - 1:
-            chance *= LAST_LINE * np.eye(1, count, count - 1) + (1 - LAST_LINE) / count
+            last = LAST_LINE * self.order
+            chance *= last * np.eye(1, count, count - 1) + (1 - last) / count
         return np.asarray(chance * self._on_words[index])
 
 
