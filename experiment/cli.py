@@ -54,7 +54,12 @@ def _add_tracker(parser: ArgumentParser, participant: str | None = None) -> None
     add("--rig", type=Path, metavar="FILE", help="the rig file (rig.toml, if there is one)")
 
 
+def _add_passages(parser: ArgumentParser) -> None:
+    parser.add_argument("--passages", type=Path, metavar="PATH", help="replaces the protocol's")
+
+
 def _add_plan(parser: ArgumentParser) -> None:
+    _add_passages(parser)
     add = parser.add_argument
     add("--pages", type=_number(int, 1, 2000), metavar="N", help="N pages, and no practice")
     add("--seed", type=_number(int, 0, 10**14), metavar="N", help="gives the same pages again")
@@ -106,6 +111,27 @@ def make_parser() -> ArgumentParser:
     simulate.add_argument("--participants", type=_number(int, 1, 1000), required=True, metavar="N")
     _add_place(simulate)
     _add_plan(simulate)
+
+    check = command("check", "find the problems in a protocol and its stimuli")
+    check.add_argument("protocol", metavar="PROTOCOL", help=protocol_help)
+    check.add_argument("--screen", type=_size, metavar="WxH", help="the rig's, or 1920x1080")
+    check.add_argument("--rig", type=Path, metavar="FILE")
+    _add_passages(check)
+
+    passages = command("passages", "pick passages from a large set, and group them by topic")
+    add, count = passages.add_argument, _number(int, 1, 1000)
+    add("source", type=Path, metavar="SOURCE", help="RACE JSON, a folder of it, CSV or XLSX")
+    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .xlsx or .json")
+    add("--topics", type=count, default=12, metavar="N", help="how many to keep (12)")
+    add("--clusters", type=count, metavar="N", help="how many to choose them from")
+    add("--min-words", type=_number(int, 0, 10**6), default=0, metavar="N")
+    add("--max-words", type=_number(int, 1, 10**6), metavar="N")
+    add("--seed", type=_number(int, 0, 10**9), default=0, metavar="N")
+
+    events = command("events", "write study tables with fixations, their lines, and word measures")
+    _add_study(events, "DIR")
+    methods = ["auto", "ivt", "idt", "vendor"]
+    events.add_argument("--method", type=str.lower, choices=methods, default="auto")
 
     export = command("export", "write study tables")
     _add_study(export, "DIR")

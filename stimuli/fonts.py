@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+from fontTools.ttLib import TTFont
 from PIL import ImageFont
 
 from stimuli import StimulusError
@@ -31,6 +32,24 @@ def _load(path: Path, size_px: int, thread: int) -> Font:
         return ImageFont.truetype(path, size_px)
     except OSError as error:
         raise StimulusError(f"{path} is not a font; name a .ttf or .otf file.") from error
+
+
+def check_drawable(text: str, path: Path, name: str) -> None:
+    """Refuse a text with a character that the font would draw as an empty box."""
+    known = _characters(path)
+    for char in dict.fromkeys(text):
+        if ord(char) not in known and not char.isspace():
+            raise StimulusError(
+                f"{name} has the character '{char}' (U+{ord(char):04X}), which {path.name} lacks; "
+                "remove it, or set the protocol's font to one that has it."
+            )
+
+
+@cache
+def _characters(path: Path) -> frozenset[int]:
+    load_font(path, 10)
+    with TTFont(path, fontNumber=0, lazy=True) as font:
+        return frozenset(font.getBestCmap() or ())
 
 
 def wrap(text: str, font: Font, width_px: float) -> list[str]:

@@ -52,7 +52,7 @@ def unused_address():
 
 def table(folder, name):
     text = dict.fromkeys(["participant", "page", "aoi"], pl.String)
-    path = Path(folder) / f"{name}.csv"
+    path = Path(folder) / (name if "." in name else f"{name}.csv")
     header = pl.read_csv(path, n_rows=0).columns
     kinds = {name: kind for name, kind in text.items() if name in header}
     return pl.read_csv(path, schema_overrides=kinds, infer_schema_length=None)

@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     truth: Truth
     giveaway: Floats
     """1 for the AOI that the page's ending gives away."""
+    device_fixation: Floats | None = None
+    """For each sample, its fixation by the device's own detector."""
 
     @property
     def participant(self) -> str:
@@ -75,7 +77,9 @@ def entries(study: Study) -> Iterator[Entry]:
     aois = _ByPage(study.get("aois"), pages, [*boxes, "target", "giveaway", "line"])
     names = aois.rows["aoi"].to_list() if "aois" in study else []
     texts = aois.rows["text"].to_list() if "text" in aois.rows.columns else []
-    samples = _ByPage(study.get("samples"), pages, ["t_ms", "x_px", "y_px"], "t_ms")
+    samples = _ByPage(
+        study.get("samples"), pages, ["t_ms", "x_px", "y_px", "device_fixation"], "t_ms"
+    )
     fixations = _ByPage(
         study.get("fixations"), pages, ["onset_ms", "duration_ms", "x_px", "y_px"], "onset_ms"
     )
@@ -89,7 +93,7 @@ def entries(study: Study) -> Iterator[Entry]:
             aois=names[aois.span(index)],
             boxes=aois[index][:, :4],
             duration_ms=duration_ms,
-            samples=samples[index] if sampled else None,
+            samples=samples[index][:, :3].copy() if sampled else None,
             fixations=None if sampled else fixations[index],
             screen=_screen(row),
             words=[word or "" for word in words] if any(words) else None,
@@ -97,7 +101,7 @@ def entries(study: Study) -> Iterator[Entry]:
         )
         # A page that was cut short would teach a model that unseen targets are usual.
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
-        yield Entry(row, page, truth, aois[index][:, 5])
+        yield Entry(row, page, truth, aois[index][:, 5], samples[index][:, 3])
 
 
 def _screen(row: dict[str, Any]) -> Screen | None:

@@ -32,7 +32,9 @@ SCHEMAS = {
         ["simulated", "practice", "complete"],
         ["stimulus", "models"],
     ),
-    "samples": Schema(["t_ms", "x_px", "y_px"], ["t_ms", "x_px", "y_px"], [], []),
+    "samples": Schema(
+        ["t_ms", "x_px", "y_px"], ["t_ms", "x_px", "y_px", "device_fixation"], [], []
+    ),
     "fixations": Schema(
         ["x_px", "y_px"], ["onset_ms", "duration_ms", "x_px", "y_px", "line"], [], []
     ),

@@ -18,7 +18,7 @@ WINDOWLESS_PX = (1280, 800)
 
 
 def main(args: Namespace, take_simulator: bool = False) -> None:
-    protocol, rig = load_protocol(args.protocol), Rig.find(args.rig)
+    protocol, rig = load_protocol(args.protocol, args.passages), Rig.find(args.rig)
     address = find_tracker(args.tracker, rig)
     if not address:
         address = "sim" if take_simulator or args.autopilot else offer_simulator()

@@ -17,6 +17,10 @@ from stimuli.areas import Size
 from tracker.acquisition.commands import Window
 
 _TEXTURES = 4
+# X11 names the number pad's keys like this, whatever the state of Num Lock.
+_PAD_NAMES = ("INSERT", "END", "DOWN", "NEXT", "LEFT", "BEGIN", "RIGHT", "HOME", "UP", "PRIOR")
+_NUMBER_PAD = {f"NUM_{name}": str(digit) for digit, name in enumerate(_PAD_NAMES)}
+_NUMBER_PAD |= {"NUM_PAGE_DOWN": "3", "NUM_PAGE_UP": "9"}
 
 
 class PsychoPyDisplay(Display):
@@ -129,7 +133,9 @@ class PsychoPyDisplay(Display):
 
     def _on_key_press(self, symbol: int, modifiers: int) -> bool:
         name: str = pyglet.window.key.symbol_string(symbol)
-        self._inputs.append(Key(name.lower().removeprefix("num").lstrip("_")))
+        self._inputs.append(
+            Key(_NUMBER_PAD.get(name) or name.lower().removeprefix("num").lstrip("_"))
+        )
         return True
 
     def _on_expose(self, *_: Any) -> None:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
+from classify.event_tables import event_tables
 from classify.features.tables import feature_tables
+from classify.study.tables import Study
 from experiment.export.dictionary import dictionary
 from experiment.export.log_tables import log_tables
 from experiment.export.output import refuse_existing, staging
@@ -17,14 +19,14 @@ from experiment.export.tables import SessionTables
 from tracker import GazelabError
 
 
-def export_tables(source: Source, out: Path) -> pl.DataFrame:
-    """Returns the `pages` table."""
+def export_tables(source: Source, out: Path, method: str) -> pl.DataFrame:
+    """Returns the `pages` table. `method` is the detector of fixations."""
     refuse_existing(*(out / f"pages{suffix}" for suffix in (".csv", ".csv.gz")))
     gathered: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
     columns: dict[str, list[str]] = {}
     with staging(out) as folder:
         if source.tables is not None:
-            for name, table in {**source.tables, **feature_tables(source.tables)}.items():
+            for name, table in {**source.tables, **_derived(source.tables, method)}.items():
                 gathered[name].append(table)
         for number, session in enumerate(source.each_session(), 1):
             # Samples are most of a study, so they go straight to disk.
@@ -37,7 +39,7 @@ def export_tables(source: Source, out: Path) -> pl.DataFrame:
                 "aois": session.aois,
                 "labels": session.labels,
                 **log_tables(session),
-                **feature_tables(session.study()),
+                **_derived(session.study(), method),
             }
             for name, table in tables.items():
                 gathered[name].append(table)
@@ -51,6 +53,11 @@ def export_tables(source: Source, out: Path) -> pl.DataFrame:
                 columns[name] = table.columns
         dictionary(columns).write_csv(folder / "dictionary.csv")
     return whole["pages"]
+
+
+def _derived(study: Study, method: str) -> Study:
+    tables = feature_tables(study) | event_tables(study, method)
+    return {name: table for name, table in tables.items() if len(table) or name == "fixations"}
 
 
 def _with_files(session: SessionTables, out: Path, stem: str) -> pl.DataFrame:

@@ -15,7 +15,7 @@ MEANINGS = {
     "session_ms": "Time since the session began.",
     "order": "The page's place among all the participant's pages, from 1.",
     "day": "The participant's day of recording, from 1.",
-    "stimulus": "What the page was about; for a grid, the target concept.",
+    "stimulus": "What the page was about; a grid's target concept, or a passage's name.",
     "duration_ms": "How long it lasted.",
     "screen_w_px": "Width of the area that gaze maps to.",
     "screen_h_px": "Height of that area.",
@@ -60,7 +60,7 @@ MEANINGS = {
     "device_fixation": "The fixation's number, by the device's own detector.",
     "device_s": "The device's own clock.",
     "arrival_ms": "When the sample arrived, on the scale of session_ms.",
-    "aoi": "The area of interest; images count from 1 in reading order.",
+    "aoi": "The area of interest; images and words count from 1 in reading order.",
     "aois.x_px": "Its left edge.",
     "aois.y_px": "Its top edge.",
     "w_px": "Its width.",
@@ -75,7 +75,7 @@ MEANINGS = {
     "probability": "Of 1 for target, otherwise of the predicted class.",
     "model": "The model, and what it was fitted on.",
     "responses.item": "What was asked.",
-    "value": "The answer; for a choice of image, its AOI.",
+    "value": "The answer: an image's AOI, an option's number (5 is not knowing), or a count.",
     "rt_ms": "Time from the page's or question's onset to the answer.",
     "correct": "1 if the answer was right.",
     "responses.x_px": "Where the click was, from the left.",
@@ -102,6 +102,38 @@ MEANINGS = {
     **{name: f"The image's {which} visit time, in ms." for name, which in _TIMES.items()},
     **{f"{name}p": f"{name} as a share of the page's duration." for name in _TIMES},
     **{f"{name}r": f"The rank of {name} on the page; 1 is the longest." for name in _TIMES},
+    "condition": "How the passage was to be read.",
+    "topic": "The passage's topic.",
+    "shared_by": "Who else reads the passage: all, a pair, or nobody.",
+    "source": "Who wrote the passage.",
+    "limit_ms": "The time allowed.",
+    "find": "Scanning: what was to be found.",
+    "errors_planted": "Proofreading: how many words were misspelt.",
+    "errors_found": "Proofreading: how many the participant reported.",
+    "se_score": "The participant's own rating of their understanding, from 1 to 5.",
+    "c_score": "1 for each right answer, 0.5 for each wrong one, and 0 for not knowing.",
+    "comprehension": "The same as c_score.",
+    "n_correct": "Right answers.",
+    "n_incorrect": "Wrong answers.",
+    "n_unknown": "Answers of not knowing.",
+    "question": "The question as it was shown.",
+    "right_option": "The number of the right option.",
+    **{f"option_{number}": f"Option {number} as it was shown." for number in range(1, 5)},
+    "text": "The word as it was shown.",
+    "line": "The line of text, from 1. For a fixation, after correcting vertical drift.",
+    "sought": "1 if the word is part of what was to be found.",
+    "misspelt": "The right spelling, if an error was planted in the word.",
+    "fixations.aoi": "The word that was fixated.",
+    **{f"from_{axis}_px": "Where the saccade began." for axis in "xy"},
+    **{f"to_{axis}_px": "Where it ended." for axis in "xy"},
+    "first_fixation_ms": "The word's first fixation in the first pass. Empty if it was skipped.",
+    "gaze_duration_ms": "All fixations of the first pass, until gaze left the word.",
+    "go_past_ms": "From the first pass until gaze went past the word, regressions included.",
+    "total_time_ms": "All fixations on the word.",
+    "fixations": "How many there were.",
+    "skipped": "1 if the word had no fixation in the first pass.",
+    "regressions_in": "Saccades back to the word from later ones.",
+    "regressions_out": "Saccades from the word back to earlier ones.",
     "iVn": "Visits to the image.",
     "iSn": "Times that the path from one visit to the next crossed the image.",
     "tAngle": "Direction of the movement into the image: 0 degrees is rightwards, 90 upwards.",
@@ -120,11 +152,19 @@ MEANINGS = {
 }
 
 
+_READING_FEATURE = (
+    "A feature of Le (2024), Tables 5.2, 5.3 and 6.1; see the manual's page on models."
+)
+
+
+def _meaning(table: str, column: str) -> str | None:
+    known = MEANINGS.get(f"{table}.{column}") or MEANINGS.get(column)
+    return known or (_READING_FEATURE if table == "reading_features" else None)
+
+
 def dictionary(columns: Mapping[str, Sequence[str]]) -> pl.DataFrame:
     rows = [
-        (table, name, MEANINGS.get(f"{table}.{name}") or MEANINGS.get(name))
-        for table, names in columns.items()
-        for name in names
+        (table, name, _meaning(table, name)) for table, names in columns.items() for name in names
     ]
     return pl.DataFrame(
         rows, dict.fromkeys(["table", "column", "meaning"], pl.String), orient="row"

@@ -14,6 +14,7 @@ Rows = Iterator[dict[str, Any]]
 _IN_OTHER_TABLES = {
     "page",
     "page_end",
+    "page_columns",
     "labels",
     "response",
     "validation",

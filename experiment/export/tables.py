@@ -1,6 +1,7 @@
 """Derives the study tables from one session's folder."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
@@ -68,10 +69,13 @@ class PartData:
     def _pages(self) -> list[Event]:
         ends = {event["page"]: event for event in self.events("page_end")}
         cut_off = {"t_s": self.end_s, "columns": {"ended_by": "crash", "complete": 0}}
+        later: defaultdict[str, Event] = defaultdict(dict)
+        for event in self.events("page_columns"):
+            later[event["page"]] |= event["columns"]
         pages = []
         for page in self.events("page"):
             end = ends.get(page["page"], cut_off)
-            columns = page["columns"] | end["columns"]
+            columns = page["columns"] | end["columns"] | later[page["page"]]
             pages.append(
                 page | {"end_s": end["t_s"], "giveaway": end.get("giveaway"), "columns": columns}
             )
@@ -122,7 +126,7 @@ class SessionTables:
             "screen_h_mm": screen.height_mm,
             "distance_mm": screen.distance_mm,
             "tracker": session.header["tracker"].partition(":")[0],
-            "protocol": session.protocol and session.protocol["name"],
+            "protocol": session.protocol_name,
             "session_complete": int(session.complete),
         }
         rows = []
@@ -150,7 +154,8 @@ class SessionTables:
     @cached_property
     def aois(self) -> pl.DataFrame:
         rows = (
-            {"page": page["page"], **aoi, "giveaway": int(str(aoi["aoi"]) == page["giveaway"])}
+            {"page": page["page"], **aoi}
+            | ({} if "text" in aoi else {"giveaway": int(str(aoi["aoi"]) == page["giveaway"])})
             for _, page in self.each_page()
             for aoi in page["aois"]
         )

@@ -4,8 +4,19 @@ from collections.abc import Iterator
 from math import inf
 from random import Random
 
+from experiment.participant.reader import Reader
 from experiment.participant.search import Bout, Searcher
-from experiment.screens.view import SKIP_PAGE, Click, Fixate, Input, Press, Search, View
+from experiment.screens.view import (
+    SKIP_PAGE,
+    Click,
+    Fixate,
+    Input,
+    Press,
+    Read,
+    Recall,
+    Search,
+    View,
+)
 from tracker import Gaze
 from tracker.acquisition.commands import Follow, Look
 
@@ -18,13 +29,22 @@ class SimulatedParticipant:
     """`hurried` is for a real clock, where nobody wants to wait for a human pace."""
 
     def __init__(
-        self, gaze: Gaze, seed: int, *, answers: bool, steers_eyes: bool, hurried: bool
+        self,
+        gaze: Gaze,
+        seed: int,
+        session: int,
+        *,
+        answers: bool,
+        steers_eyes: bool,
+        hurried: bool,
     ) -> None:
         self.answers = answers
         self.steers_eyes = steers_eyes
         self._gaze, self._hurried = gaze, hurried
         self._random = Random(f"participant {seed}")
         self._searcher = Searcher(self._random, gaze.screen)
+        self._reader = Reader(self._random, gaze.screen)
+        self._random.seed(f"{seed} {session}")  # the same person, on another day
         self._bouts: Iterator[Bout] = iter(())
         self._due_s = inf
         self._action: Input | None = None
@@ -61,16 +81,23 @@ class SimulatedParticipant:
             yield Bout([Look(*cue.point, 0.3)])
         elif isinstance(cue, Press):
             name, self._preferred = self._preferred or self._random.choice(cue.choices), None
-            at = view.buttons[name].box.centre
-            think_s = _HURRIED_PRESS_S if self._hurried else cue.think_s
-            while True:
-                yield Bout([Look(*at, think_s)], Click(*at))
+            yield from self._press(view, name, cue.think_s)
+        elif isinstance(cue, Recall):
+            yield from self._press(view, self._reader.answer(cue), self._random.uniform(2, 6))
+        elif isinstance(cue, Read):
+            done = Click(*view.buttons["next"].box.centre)
+            yield from self._page(iter([Bout(self._reader.read(cue), done)]))
         elif isinstance(cue, Search):
-            yield from self._search(view, cue)
+            next_button = view.buttons.get("next")
+            next_px = next_button.box.centre if next_button else None
+            yield from self._page(self._searcher.search(cue, next_px))
 
-    def _search(self, view: View, cue: Search) -> Iterator[Bout]:
-        next_button = view.buttons.get("next")
-        bouts = self._searcher.search(cue, next_button.box.centre if next_button else None)
+    def _press(self, view: View, name: str, think_s: float) -> Iterator[Bout]:
+        at = view.buttons[name].box.centre
+        while True:
+            yield Bout([Look(*at, _HURRIED_PRESS_S if self._hurried else think_s)], Click(*at))
+
+    def _page(self, bouts: Iterator[Bout]) -> Iterator[Bout]:
         if self.steers_eyes:
             yield from bouts
             return

@@ -1,7 +1,8 @@
 """What a scenario has to provide, and what it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ from experiment.screens.view import View
 from experiment.session.pages import Pages
 from experiment.session.stage import Stage
 from experiment.settings.base import Settings
-from experiment.settings.sections import Images
+from experiment.settings.passage_files import read_passages
+from experiment.settings.sections import Images, Passages
 from stimuli.drawings import Drawings
 from stimuli.images import Collection, ImageFolder
+from stimuli.passages import Passage
 from tracker.screen import Point
 
 MAX_PAGES = 2000
@@ -25,7 +28,10 @@ Ends = Sequence[Mapping[str, Any]]
 class Materials:
     """The stimuli of a protocol, read when a block first asks for them."""
 
-    def __init__(self, images: Images) -> None:
+    def __init__(self, images: Images, passages: Passages | None = None) -> None:
+        self.passage_settings = passages or Passages()
+        self.passages_title = str(self.passage_settings.source or "the built-in set")
+        self._verified = False
         self._settings = images
         self._images: Collection | None = None
 
@@ -36,13 +42,18 @@ class Materials:
             self._images = ImageFolder(folder, fit) if folder else Drawings()
         return self._images
 
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return read_passages(self.passage_settings.source)
+
     @property
     def credits(self) -> list[str]:
         return [self._images.credit] if self._images and self._images.credit else []
 
     def verify(self) -> None:
-        if self._images:
+        if self._images and not self._verified:
             self._images.verify()
+            self._verified = True
 
 
 class Planning(NamedTuple):
@@ -57,6 +68,11 @@ class Planning(NamedTuple):
     """The block's place in the protocol file."""
     exact: bool
     """The block must run all its pages, whatever its own rule for ending."""
+    seen: Container[str]
+    """The stimuli of the participant's earlier sessions."""
+    taken: set[str]
+    """The stimuli of this session's other blocks; a block adds its own."""
+    days_left: int
 
 
 class Trial(NamedTuple):
@@ -66,6 +82,8 @@ class Trial(NamedTuple):
     """Where the cross goes."""
     run: Callable[[], None]
     """Shows one page, through `Pages.show`."""
+    announce: Callable[[], None] | None = None
+    """Comes before the cross."""
 
 
 class Block(Settings, ABC):
@@ -79,6 +97,10 @@ class Block(Settings, ABC):
     @abstractmethod
     def plan(self, planning: Planning) -> "PlannedBlock":
         """Choose and load all the stimuli, or raise if they cannot be shown."""
+
+    def problems(self, materials: Materials, style: Style) -> Iterable[str]:
+        """For `gazelab check`: faults in stimuli that any one plan might not use."""
+        return ()
 
 
 class PlannedBlock(ABC):

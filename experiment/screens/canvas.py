@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from experiment.settings.texts import Texts
 from stimuli.areas import Box
-from stimuli.fonts import default_font, load_font, wrap
+from stimuli.fonts import Font, default_font, load_font, wrap
 from tracker.screen import Point
 
 # One background throughout, so that the pupil keeps the size it had at calibration.
@@ -22,6 +22,7 @@ DISABLED = "#a9adb5"
 GOOD = "#17703a"
 BAD = "#b3261e"
 BANNER = "#ffc933"
+_LEADING = 1.45
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Style:
     banner: str | None = None
     """Stands on every screen when the gaze is not a person's."""
     font: Path | None = None
+    background: str = BACKGROUND
 
     @property
     def unit(self) -> float:
@@ -56,9 +58,18 @@ class Style:
         left = self.width_px - (width + self.px(2)) * (from_right + 1)
         return Box(left, self.height_px - height - self.px(1.2), width, height)
 
+    def fit(self, text: str, box: Box, size: float) -> tuple[Font, list[str]]:
+        """The text in lines, at the largest size up to `size` at which they fit in `box`."""
+        for size_px in range(self.px(size), 0, -1):
+            font = load_font(self.font or default_font(), size_px)
+            lines = wrap(text, font, box.w_px)
+            if len(lines) * size_px * _LEADING <= box.h_px:
+                break
+        return font, lines
+
     @contextmanager
-    def canvas(self, background: str = BACKGROUND) -> Iterator["Canvas"]:
-        canvas = Canvas(self, Image.new("RGB", (self.width_px, self.height_px), background))
+    def canvas(self) -> Iterator["Canvas"]:
+        canvas = Canvas(self, Image.new("RGB", (self.width_px, self.height_px), self.background))
         yield canvas
         if self.banner:
             canvas.draw.rectangle((0, 0, self.width_px, self.px(3.2)), BANNER)
@@ -92,14 +103,17 @@ class Canvas:
 
     def paragraph(self, text: str, box: Box, size: float) -> None:
         """From the top of `box`, made smaller if it would not fit. Short text is centred."""
-        for size_px in range(self.style.px(size), 0, -1):
-            font = load_font(self.style.font or default_font(), size_px)
-            lines = wrap(text, font, box.w_px)
-            if len(lines) * size_px * 1.45 <= box.h_px:
-                break
+        font, lines = self.style.fit(text, box, size)
         x_px, anchor = (box.x_px, "la") if len(lines) > 3 else (box.centre[0], "ma")
         for index, line in enumerate(lines):
-            self.draw.text((x_px, box.y_px + index * font.size * 1.45), line, INK, font, anchor)
+            self.draw.text((x_px, box.y_px + index * font.size * _LEADING), line, INK, font, anchor)
+
+    def label(self, text: str, box: Box, size: float) -> None:
+        """At the left of `box`, and midway down it."""
+        font, lines = self.style.fit(text, box, size)
+        for index, line in enumerate(lines):
+            y_px = box.centre[1] + (index - (len(lines) - 1) / 2) * font.size * _LEADING
+            self.draw.text((box.x_px, y_px), line, INK, font, "lm")
 
     def button(self, box: Box, label: str, fill: str = ACCENT, size: float = 2.4) -> None:
         self.draw.rounded_rectangle(box.corners, self.style.px(0.8), fill)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from PIL.Image import Image
 
 from stimuli.areas import Box, ImageArea
+from stimuli.text import Word
 from tracker.screen import Point
 
 
@@ -51,7 +52,22 @@ class Search(NamedTuple):
     goal: Literal["best", "some", "all"]
 
 
-Cue = Press | Fixate | Search
+class Read(NamedTuple):
+    words: Sequence[Word]
+    condition: str
+    marked: Sequence[int]
+    """The words that are to be found: the fact that is scanned for, or the planted errors."""
+    limit_s: float
+
+
+class Recall(NamedTuple):
+    """Answer from what was read last."""
+
+    about: Literal["rating", "errors", "question"]
+    right: int | None = None
+
+
+Cue = Press | Fixate | Search | Read | Recall
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The labelling process. It holds the models, so that the display never waits for one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from queue import SimpleQueue
 
 import numpy as np
@@ -15,9 +16,14 @@ from experiment.session.stored import Session
 from tracker import GazelabError
 from tracker.process import link_to_parent
 
-_WARM_UP = Page(
-    ["1"], np.array([[0.0, 0, 9, 9]]), 200, np.array([[0.0, 5, 5], [100, 5, 5], [190, 5, 5]])
-)
+
+def _warm_up_pages() -> list[Page]:
+    """A first call loads files and libraries, which no real page should wait for."""
+    samples = np.column_stack(
+        [np.arange(200) * 10.0, np.repeat([50.0, 250], 100), np.full(200, 50)]
+    )
+    image = Page(["1", "2"], np.array([[0.0, 0, 100, 100], [200, 0, 100, 100]]), 2000, samples)
+    return [image, replace(image, words=["a", "b"], lines=np.ones(2))]
 
 
 class LabellingService:
@@ -46,7 +52,8 @@ class LabellingService:
                     self._labeller.learn(entry.page, entry.truth)
             except GazelabError as error:
                 problems.append(str(error))
-        self._labeller.label(_WARM_UP)
+        for page in _warm_up_pages():
+            self._labeller.label(page)
         return Ready(dict(self._labeller.memories), problems)
 
 

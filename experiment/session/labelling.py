@@ -2,39 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from queue import SimpleQueue
 from time import perf_counter, sleep
 
-import numpy as np
-
-from classify.page import Floats, Label, Page, Truth
-from classify.scores import score_fairly
 from experiment.session.folder import SessionFolder
 from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
+from experiment.session.scoreboard import Finished, Scoreboard
 from experiment.session.terminal import Terminal
 from tracker import GazelabError
 from tracker.process import Child
 
 # A fixed fraction of a frame, in which the page gets to the labeller ahead of the next screen.
 _HAND_OVER_S = 0.002
-
-
-@dataclass
-class Finished:
-    """A page that has ended."""
-
-    name: str
-    title: str
-    page: Page
-    truth: Truth
-    giveaway: int | None
-    scored: bool
-    end_s: float
-    ended_at: float
-    """By `perf_counter`, even if the session's clock is virtual."""
-    samples: Callable[[], Floats]
-    labels: list[Label] = field(default_factory=list)
 
 
 class Labelling:
@@ -52,7 +32,8 @@ class Labelling:
         self._waiting: dict[str, Finished] = {}
         self._unanswered: Counter[str] = Counter()
         self._unsettled: Finished | None = None
-        self._scored = [np.empty((0, 4))]
+        self._last: Finished | None = None
+        self._scoreboard = Scoreboard()
         self._closing = False
         self._child = None
         self._send: Callable[[Start | ToLabel | Learn], None]
@@ -78,11 +59,11 @@ class Labelling:
         self._request(finished)
         if self._child:
             sleep(_HAND_OVER_S)
-        self._waiting[finished.name] = self._unsettled = finished
+        self._waiting[finished.name] = self._unsettled = self._last = finished
 
     def poll(self, newest_sample_s: float | None) -> None:
         if self._unsettled and newest_sample_s and newest_sample_s >= self._unsettled.end_s:
-            self.settle()
+            self._settle()
         while not self._replies.empty():
             reply, arrived_at = self._replies.get()
             if isinstance(reply, Labelled):
@@ -94,20 +75,26 @@ class Labelling:
                 )
         for name, finished in list(self._waiting.items()):
             if not self._unanswered[name] and finished is not self._unsettled:
-                self._report(self._waiting.pop(name))
+                self._terminal.say(self._scoreboard.add(self._waiting.pop(name)))
 
-    def settle(self) -> None:
-        """No more gaze will come for the last page, so the models can learn from it."""
+    def conclude(self) -> None:
+        """All that will be known of the last page is known, so the models can learn from it."""
+        self._settle()
+        if finished := self._last:
+            self._last = None
+            self._send(Learn(finished.page, dict(finished.truth)))
+
+    def _settle(self) -> None:
+        """No more gaze will come for the last page."""
         if finished := self._unsettled:
             self._unsettled = None
             samples = finished.samples()
             if finished.page.samples is None or len(samples) != len(finished.page.samples):
                 finished.page = replace(finished.page, samples=samples)
                 self._request(finished)
-            self._send(Learn(finished.page, finished.truth))
 
     def close(self) -> None:
-        self.settle()
+        self._settle()
         self._closing = True
         if self._child:
             self._child.stop(timeout_s=10)
@@ -127,14 +114,3 @@ class Labelling:
         latency_ms = round((arrived_at - finished.ended_at) * 1000, 2)
         details = {"page": reply.name, "latency_ms": latency_ms, "labels": reply.labels}
         self._folder.log("labels", finished.end_s, **details)
-
-    def _report(self, finished: Finished) -> None:
-        images = [label for label in finished.labels if label.label == "target"]
-        given = np.array([(label.prediction, label.probability) for label in images], float)
-        lines = [f"{finished.title}: TC+ {int(given[:, 0].sum())} of {len(images)}"]
-        if finished.scored:
-            ending = np.arange(len(images)) == finished.giveaway
-            self._scored.append(np.column_stack([finished.truth["target"], given, ending]))
-            so_far = score_fairly(*np.concatenate(self._scored).T)
-            lines += [f"{title}: {scores}" for title, scores in so_far.items()]
-        self._terminal.say("\n    so far, ".join(lines))

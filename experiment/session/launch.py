@@ -17,14 +17,13 @@ from experiment.session.folder import SessionFolder
 from experiment.session.labelling import Labelling
 from experiment.session.messages import Start
 from experiment.session.pages import Pages
-from experiment.session.plan import GROUPS, Plan, Request, fresh_seed, make_plan
+from experiment.session.plan import GROUPS, Plan, Request, fresh_seed, make_plan, make_style
 from experiment.session.runner import Runner
 from experiment.session.stage import SessionEnded, Stage
 from experiment.session.stored import History
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import Protocol
 from experiment.settings.rig import Rig
-from stimuli.fonts import load_font
 from tracker import Gaze, GazelabError, Screen, devices
 from tracker.acquisition.client import LiveGaze
 from tracker.acquisition.virtual import VirtualGaze
@@ -68,12 +67,12 @@ def run_session(
     seed = options.seed
     if seed is None:
         seed = fresh_seed(history.group(protocol.name, options.stand_in is not None))
-    if protocol.font:
-        load_font(protocol.font, 10)
-    banner = options.stand_in and f"SIMULATED SESSION: {options.stand_in}"
-    style = Style(screen.width_px, screen.height_px, protocol.texts, banner, protocol.font)
-    materials = materials or Materials(protocol.images)
-    plan = make_plan(materials, protocol, style, Request(seed, options.pages))
+    style = make_style(protocol, (screen.width_px, screen.height_px), options.stand_in)
+    materials = materials or Materials(protocol.images, protocol.passages)
+    earlier = history.like(options.stand_in is not None)
+    seen = sorted({stimulus for session in earlier for stimulus in session.stimuli})
+    day = 1 + sum(s.complete and s.protocol_name == protocol.name for s in earlier)
+    plan = make_plan(materials, protocol, style, Request(seed, options.pages, day, seen))
     details = {
         "simulated": options.stand_in is not None,
         "tracker": options.address,
@@ -84,8 +83,9 @@ def run_session(
         "calibrate": options.calibrate,
         "rig": options.rig.model_dump(),
         "protocol": protocol.model_dump(mode="json"),
+        "seen": seen,
         "credits": materials.credits,
-    }
+    } | ({"day": day} if protocol.days > 1 else {})
     models = _choose_models(plan, options.models)
     folder = SessionFolder.create(history, screen, details, models, plan.needed_mb)
     with ExitStack() as stack:
@@ -135,7 +135,7 @@ def _set_up(
         address, options.screen, folder.part
     )
     stack.enter_context(gaze)
-    earlier = [session.path for session in history.own if session.simulated == simulated]
+    earlier = [session.path for session in history.like(simulated)]
     start = Start(stored.Session(folder.path).models, earlier, plan.protocol.learn_from_truth)
     labelling = Labelling(start, folder, terminal, options.virtual_clock and not options.monitor)
     stack.callback(labelling.close)
@@ -151,6 +151,7 @@ def _set_up(
         participant = SimulatedParticipant(
             gaze,
             plan.seed,
+            folder.header["session"],
             answers=options.autopilot,
             steers_eyes=options.simulated_eyes,
             hurried=not (options.simulated_eyes or options.human_pace),

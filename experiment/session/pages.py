@@ -11,7 +11,8 @@ import numpy as np
 
 from classify.page import Page, Truth, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
-from experiment.session.labelling import Finished, Labelling
+from experiment.session.labelling import Labelling
+from experiment.session.scoreboard import Finished
 from experiment.session.stage import Escape, Frame, Stage
 from experiment.session.stored import page_name
 
@@ -25,6 +26,7 @@ class Stimulus(NamedTuple):
     columns: Mapping[str, Any]
     """This page's own columns of the `pages` table."""
     truth: Truth
+    """Beyond the columns, which are truth too."""
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Pages:
     @contextmanager
     def show(self, stimulus: Stimulus) -> Iterator["OpenPage"]:
         """However the block inside ends, the page is closed in the log and labelled."""
-        self.labelling.settle()
+        self.labelling.conclude()
         page = OpenPage(self, stimulus)
         try:
             yield page
@@ -59,12 +61,17 @@ class Pages:
 
 class OpenPage:
     def __init__(self, pages: Pages, stimulus: Stimulus) -> None:
-        self._pages, self._stimulus = pages, stimulus
+        self._pages = pages
         self._stage = stage = pages.stage
         self._aois = [str(row["aoi"]) for row in stimulus.aois]
         rows = [[row[name] for name in ("x_px", "y_px", "w_px", "h_px")] for row in stimulus.aois]
         self._boxes = np.array(rows, float).reshape(-1, 4)
         self._dropped, self._outages = stage.dropped_frames, stage.outages - stage.gaze.lost
+        self._words = [row["text"] for row in stimulus.aois if "text" in row] or None
+        self._lines = (
+            np.array([row["line"] for row in stimulus.aois], float) if self._words else None
+        )
+        self._truth = {**pages.context, **stimulus.columns, **stimulus.truth}
         self.ended_by: str | None = None
         self.onset_s = stage.show(stimulus.view)
         pages.count += 1
@@ -94,12 +101,27 @@ class OpenPage:
 
     def so_far(self, end_s: float) -> Page:
         samples = self._stage.gaze_between(self.onset_s, end_s)
-        return Page(self._aois, self._boxes, float(to_ms(end_s, self.onset_s)), samples)
+        duration_ms, screen = float(to_ms(end_s, self.onset_s)), self._stage.gaze.screen
+        return Page(
+            self._aois, self._boxes, duration_ms, samples, None, screen, self._words, self._lines
+        )
 
-    def respond(self, item: str, value: object, t_s: float, **details: Any) -> None:
-        rt_ms = float(to_ms(t_s, self.onset_s))
+    @property
+    def complete(self) -> bool:
+        return self.ended_by not in _CUT_SHORT
+
+    def add_columns(self, **columns: Any) -> None:
+        """What is learnt of a page after its end, such as the answers to its questions."""
+        self._truth.update(columns)
+        self._stage.log("page_columns", page=self.name, columns=columns)
+
+    def respond(
+        self, item: str, value: object, t_s: float, since_s: float | None = None, **details: Any
+    ) -> None:
+        """The response time counts from `since_s`, or else from the page's onset."""
+        rt_ms = float(to_ms(t_s, since_s or self.onset_s))
         self._stage.folder.log(
-            "response", t_s, page=self.name, item=item, value=value, **{"rt_ms": rt_ms} | details
+            "response", t_s, page=self.name, item=item, value=value, rt_ms=rt_ms, **details
         )
 
     def end(
@@ -110,7 +132,7 @@ class OpenPage:
             return
         self.ended_by, stage = how, self._stage
         until_s = stage.gaze.now_s() if end_s is None else end_s
-        complete = how not in _CUT_SHORT
+        complete = self.complete
         ended_at = perf_counter() - (stage.gaze.now_s() - until_s)
         page = self.so_far(until_s)
         self._pages.labelling.submit(
@@ -118,7 +140,7 @@ class OpenPage:
                 self.name,
                 self._pages.title + ("" if complete else f" ({how})"),
                 page,
-                self._stimulus.truth if complete else {},
+                self._truth if complete else {},
                 giveaway,
                 scored=complete and not self._pages.context["practice"],
                 end_s=until_s,

@@ -1,14 +1,17 @@
 """Turns a protocol and a seed into the blocks and pages of one session."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
+from experiment.scenarios.balance import balanced_orders
 from experiment.scenarios.base import Block, Materials, PlannedBlock, Planning
 from experiment.screens.canvas import Style
 from experiment.settings.protocol import Protocol
+from stimuli.areas import Size
+from stimuli.fonts import check_drawable, default_font
 
 GROUPS = 10_000
 """A seed's last four digits are the counterbalancing group, so the seed alone fixes the pages."""
@@ -16,13 +19,6 @@ GROUPS = 10_000
 
 def fresh_seed(group: int) -> int:
     return secrets.randbelow(100_000) * GROUPS + group
-
-
-def balanced_orders(count: int) -> list[list[int]]:
-    """Williams's design: each item takes each place, and follows each other, equally often."""
-    first = [(step + 1) // 2 if step % 2 else (count - step // 2) % count for step in range(count)]
-    orders = [[(item + shift) % count for item in first] for shift in range(count)]
-    return orders + [order[::-1] for order in orders] if count % 2 and count > 1 else orders
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,16 @@ class Request(NamedTuple):
     seed: int
     pages: int | None = None
     """Run exactly this many, shared among the blocks, with no practice."""
+    day: int = 1
+    seen: Collection[str] = ()
+    """The stimuli of the participant's earlier sessions."""
+
+
+def make_style(protocol: Protocol, size_px: Size, stand_in: str | None) -> Style:
+    for key, text in protocol.texts:
+        check_drawable(text, protocol.font or default_font(), f"The text '{key}'")
+    banner = stand_in and f"SIMULATED SESSION: {stand_in}"
+    return Style(*size_px, protocol.texts, banner, protocol.font, protocol.background)
 
 
 def make_plan(materials: Materials, protocol: Protocol, style: Style, request: Request) -> Plan:
@@ -54,12 +60,25 @@ def make_plan(materials: Materials, protocol: Protocol, style: Style, request: R
     if protocol.counterbalance_blocks:
         orders = balanced_orders(len(protocol.block))
     planned = []
+    taken: set[str] = set()
+    days_left = max(protocol.days - request.day + 1, 1)
     for place, index in enumerate(orders[group % len(orders)]):
         block = _cut_to(request.pages, protocol.block[index], place, len(protocol.block))
         random = Random(f"{request.seed} {index}")
         exact = request.pages is not None
         if block.pages:
-            planning = Planning(materials, style, random, group, len(orders), index, exact)
+            planning = Planning(
+                materials,
+                style,
+                random,
+                group,
+                len(orders),
+                index,
+                exact,
+                request.seen,
+                taken,
+                days_left,
+            )
             planned.append(block.plan(planning))
     materials.verify()
     return Plan(protocol, request.seed, planned)

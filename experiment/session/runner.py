@@ -62,6 +62,8 @@ class Runner:
             elif done > 0 and settings.break_every and done % settings.break_every == 0:
                 self._take_break()
             trial = block.trial(index, pages)
+            if trial.announce:
+                trial.announce()
             drift = self._lead_up_to(trial)
             pages.context = {
                 "scenario": settings.scenario,

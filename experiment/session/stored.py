@@ -80,6 +80,14 @@ class Session:
         return len(self.events("page")) if self.protocol else 1
 
     @property
+    def protocol_name(self) -> str | None:
+        return self.protocol["name"] if self.protocol else None
+
+    @property
+    def stimuli(self) -> list[str]:
+        return [name for page in self.events("page") if (name := page["columns"].get("stimulus"))]
+
+    @property
     def complete(self) -> bool:
         if not (self.path / HEADER).exists():
             return any(notice["kind"] == "closed" for notice in Recording(self.path).notices)
@@ -115,6 +123,10 @@ class History:
             key=lambda session: session.number,
         )
 
+    def like(self, simulated: bool) -> list[Session]:
+        """The participant's own sessions. A rehearsal under their ID says nothing about them."""
+        return [session for session in self.own if session.simulated == simulated]
+
     @property
     def next_session(self) -> int:
         return self.own[-1].number + 1 if self.own else 1
@@ -131,8 +143,7 @@ class History:
         taken = {
             session.participant: int(session.header["group"])
             for session in self.everyone
-            if session.protocol
-            and (session.protocol["name"], session.simulated) == (protocol, simulated)
+            if (session.protocol_name, session.simulated) == (protocol, simulated)
         }
         free = min(set(range(len(taken) + 1)) - set(taken.values()))
         return taken.get(self.participant, free)

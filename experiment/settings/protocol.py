@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 import experiment
 from experiment.scenarios import SCENARIOS
 from experiment.scenarios.base import Block
+from experiment.screens.canvas import BACKGROUND
 from experiment.settings.base import LocalPath, Settings, plain_key
-from experiment.settings.sections import Calibration, Images
+from experiment.settings.sections import Calibration, Colour, Images, Passages
 from experiment.settings.texts import Texts
 from tracker.errors import GazelabError, suggest
 
@@ -36,12 +37,15 @@ class Protocol(Settings):
     block: list[Annotated[SerializeAsAny[Block], BeforeValidator(_as_its_scenario)]] = Field(
         min_length=1, max_length=100
     )
+    days: int = Field(default=1, ge=1, le=1000)
     counterbalance_blocks: bool = True
     break_between_blocks: bool = True
     questionnaire: bool = True
     learn_from_truth: bool = True
     font: LocalPath | None = None
+    background: Colour = BACKGROUND
     images: Images = Images()
+    passages: Passages = Passages()
     calibration: Calibration = Calibration()
     texts: Texts = Texts()
 
@@ -50,8 +54,8 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
-def load_protocol(name: str) -> Protocol:
-    """A built-in protocol's name, or the path of a TOML file."""
+def load_protocol(name: str, passages: Path | None = None) -> Protocol:
+    """A built-in protocol's name, or the path of a TOML file. `passages` replaces its own."""
     if name.lower() in built_in_names():
         path = BUILT_IN / f"{name.lower()}.toml"
     elif not (path := Path(name)).is_file():
@@ -59,4 +63,6 @@ def load_protocol(name: str) -> Protocol:
             f"'{name}' is neither a file nor a built-in protocol; {suggest(name, built_in_names())}"
         )
     protocol = Protocol.from_file(path)
-    return protocol.model_copy(update={"name": protocol.name or path.stem})
+    source = passages.resolve() if passages else protocol.passages.source
+    with_source = protocol.passages.model_copy(update={"source": source})
+    return protocol.model_copy(update={"name": protocol.name or path.stem, "passages": with_source})

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from PIL import ImageColor
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from experiment.settings.base import LocalPath, Settings
 from stimuli.images import Fit
@@ -18,6 +19,21 @@ AnyCase = BeforeValidator(_lower)
 class Images(Settings):
     folder: LocalPath | None = None
     fit: Annotated[Fit, AnyCase] = "stretch"
+
+
+def _is_colour(name: str) -> str:
+    ImageColor.getrgb(name)
+    return name
+
+
+Colour = Annotated[str, AfterValidator(_is_colour)]
+
+
+class Passages(Settings):
+    source: LocalPath | None = None
+    font_px: int | None = Field(default=None, ge=6, le=400)
+    line_spacing: float = Field(default=1.7, ge=1, le=10)
+    colour: Colour = "black"
 
 
 class Calibration(Settings):

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from experiment.scenarios.balance import balanced_orders
 from experiment.scenarios.base import Materials
 from experiment.screens.canvas import Style
-from experiment.session.plan import Request, balanced_orders, make_plan
+from experiment.session.plan import Request, make_plan
 from experiment.settings.protocol import built_in_names, load_protocol
 from experiment.settings.rig import Rig
 from experiment.settings.sections import Images
@@ -23,7 +24,7 @@ def plan(name, seed, pages=None):
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_protocol_can_be_planned(name):
-    assert plan(name, 1).blocks
+    assert plan(name, 1, pages=4).blocks
 
 
 def test_pages_hold_five_targets_and_no_image_twice():

@@ -130,6 +130,31 @@ def test_an_outage_pauses_and_a_killed_session_exports(xvfb, emulator, gazelab):
     assert pages["samples"].min() > 10 and set(pages["session_complete"]) == {0}
 
 
+def test_a_full_reading_session_with_real_keys(xvfb, gazelab):
+    with start(xvfb(*SIZE), "reading", "sim", "--no-calibration") as hands:
+        for view in ("welcome", "instructions"):
+            hands.see(view)
+            hands.press("space")
+        for number in range(24):
+            for view in ("break",) * (number == 12) + ("task", "passage"):
+                hands.see(view, settle_s=0.28)
+                hands.press("space")
+            hands.see("rating", settle_s=0.28)
+            hands.press("KP_4" if number else "4")
+            if hands.log("page")[-1]["columns"]["condition"] == "proofreading":
+                hands.see("errors", settle_s=0.28)
+                hands.press("Return", "1", "7", "BackSpace", "2", "Return")
+            for key in ("1", "3", "5"):
+                hands.see("question", settle_s=0.28)
+                hands.press(key)
+        assert "simulated readers only" in hands.finish()
+    gazelab("export", "data", "--out", "out")
+    pages, answers = table("out", "pages"), table("out", "responses").drop_nulls("question")
+    assert pages["se_score"].to_list() == [4] * 24 and set(pages["n_unknown"]) == {1}
+    assert pages["errors_found"].drop_nulls().to_list() == [12] * 6
+    assert answers["value"].to_list() == [1, 3, 5] * 24
+
+
 def test_a_screen_that_does_not_exist_is_refused(xvfb):
     Path("rig.toml").write_text("screen_number = 2")
     with start(xvfb(*SIZE), "demo", "sim") as hands:
