@@ -12,7 +12,7 @@ import numpy as np
 from classify.page import Floats, Ints
 from classify.reading.layout import Layout
 
-OFFSET = 0.5
+OFFSET = 0.4
 TILT = 0.25
 """From the middle of a line to its end."""
 STRETCH = 0.2
@@ -28,7 +28,7 @@ LANDING = 0.2
 """The further scatter after a saccade as long as the text is wide."""
 TAILS = 6
 """The degrees of freedom of the Student's t that fixations scatter by."""
-STRAY = 0.002
+STRAY = 0.0002
 """The density of fixations that have nothing to do with the line, such as those around blinks."""
 NOISE = 0.7
 """Of the usual step in height between fixations: the part that is new at each one."""
