@@ -199,5 +199,5 @@ def test_webcam_gaze_gives_plausible_fixations(shared):
         fixations = detect(samples, Screen(1280, 720)).fixations
         per_s.append(len(fixations) / np.ptp(samples[:, 0]) * 1000)
         assert len(fixations) > 5
-        assert 60 < np.median(fixations[:, 1]) < 500
+        assert 100 < np.median(fixations[:, 1]) < 500
     assert 2.5 < np.median(per_s) < 4.5

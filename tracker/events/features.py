@@ -22,6 +22,8 @@ FEATURES = (len(SHORT_SCALES) + 2) * STEPS_PER_FRAME + len(LONG_SCALES) + 4
 _LONGEST_GAP_MS = 160.0
 _NOISE_FRAMES = 200
 _LEAST_NOISE_DEG = 0.01
+# Noisier gaze, as from a webcam, is shrunk to this, because the network has seen none like it.
+_MOST_NOISE_DEG = 0.5
 
 
 class Grid(NamedTuple):
@@ -60,7 +62,7 @@ def make_grid(trace: Trace) -> Grid:
         np.copysign(np.log1p(np.abs(onward)), onward),
         _by_frame(lost),
         np.log1p(np.stack(long_deg) / noise_deg[-1]) - 1,
-        np.log(noise_deg * 10) / 2,
+        np.log(10 * noise_deg / np.maximum(noise_deg[-1] / _MOST_NOISE_DEG, 1)) / 2,
         np.full((1, count), rate),
     ]
     return Grid(np.concatenate(rows, dtype=np.float32).T, position)

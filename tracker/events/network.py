@@ -33,14 +33,16 @@ class Network(NamedTuple):
 
     def layers(self, frames: Singles) -> list[Singles]:
         """Every layer's output. The last is shorter than `frames` by `REACH` at each end."""
-        outputs = [np.maximum(frames @ self.weights[0] + self.biases[0], 0)]
+        output = frames @ self.weights[0] + self.biases[0]
+        zeros = np.zeros_like(output)  # several times faster in `maximum` than a plain 0
+        outputs = [np.maximum(output, zeros)]
         for by, taps, bias in zip(DILATIONS, self.weights[1:-1], self.biases[1:-1], strict=True):
             below = outputs[-1]
             output = below[: -2 * by] @ taps[0]
             output += below[by:-by] @ taps[1]
             output += below[2 * by :] @ taps[2]
             output += bias
-            np.maximum(output, 0, out=output)
+            np.maximum(output, zeros[: len(output)], out=output)
             output += below[by:-by]
             outputs.append(output)
         return [*outputs, outputs[-1] @ self.weights[-1] + self.biases[-1]]
