@@ -1,11 +1,16 @@
 """Tables as people save them: any usual separator, letter case, padding, title or blank rows."""
 
 import csv
+import io
 import re
+import warnings
+import zipfile
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, time
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import polars as pl
 
@@ -13,9 +18,11 @@ from tracker.errors import GazelabError, reason
 from tracker.files.text import read_text
 
 LIMIT_MB = 4000
+WORKBOOK_LIMIT_MB = 200
 _TITLE_ROWS = 20
 _ROW = "__row"
 _MISSING = ["na", "nan", "n/a", "#n/a", "null", "none"]
+_NUMBER_FORMAT = re.compile(r"([^#0?]*)([#,]*)(0+)(?:\.(0+))?([^#0?]*)")
 
 
 @dataclass
@@ -78,7 +85,8 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
 
     Those and the `known` ones are matched loosely, and get the spelling given here.
     """
-    text = read_text(path, LIMIT_MB)
+    is_workbook = path.suffix.lower() == ".xlsx"
+    text = _sheet_with(path, needed) if is_workbook else read_text(path, LIMIT_MB)
     if "\n" not in text[:100_000]:
         text = text.replace("\r", "\n")
     spelling = {plain_name(name): name for name in (*needed, *known)}
@@ -138,3 +146,87 @@ def _find_header(path: Path, text: str, needed: Collection[str]) -> tuple[int, i
                 return row, start, separator, header
             lacking = min(lacking, missing, key=len)
     raise GazelabError(f"{path} has no column named {' or '.join(lacking)}; check its header row.")
+
+
+def _sheet_with(path: Path, needed: Collection[str]) -> str:
+    """As CSV, the workbook's one sheet that has the `needed` columns."""
+    try:
+        sheets = _sheets(path)
+    except GazelabError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise.
+        raise GazelabError(
+            f"{path} cannot be read as a workbook ({reason(error)[:120]}); save it again as .xlsx."
+        ) from error
+    fitting = []
+    for title, text in sheets.items():
+        with suppress(GazelabError):
+            _find_header(path, text, needed)
+            fitting.append(title)
+    if len(fitting) > 1:
+        raise GazelabError(
+            f"{path} has such a table on the sheets {' and '.join(fitting)}; "
+            "merge them, or hide all but one."
+        )
+    return sheets[fitting[0]] if fitting else max(sheets.values(), key=len, default="")
+
+
+def _sheets(path: Path) -> dict[str, str]:
+    """The visible sheets as CSV, by title."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > (
+            WORKBOOK_LIMIT_MB * 1_000_000
+        ):
+            raise GazelabError(
+                f"{path} unpacks to more than the limit of {WORKBOOK_LIMIT_MB} MB; split it."
+            )
+        results, formulas = (
+            load_workbook(file, read_only=True, data_only=only) for only in (True, False)
+        )
+        sheets = {}
+        for sheet, typed in zip(results.worksheets, formulas.worksheets, strict=True):
+            if sheet.sheet_state != "visible":
+                continue
+            # Some programs state a sheet's size wrongly, which would cut it short.
+            sheet.reset_dimensions()
+            typed.reset_dimensions()
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows(
+                map(_cell_text, cells, typed_cells)
+                for cells, typed_cells in zip(sheet.rows, typed.values, strict=True)
+            )
+            sheets[sheet.title] = text.getvalue()
+        return sheets
+
+
+def _cell_text(cell: Any, typed: object) -> str:
+    """What the cell shows; a formula that no spreadsheet has worked out stays as it was typed."""
+    value = typed if cell.value is None and cell.data_type == "n" else cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _number_text(value, cell.number_format)
+    if isinstance(value, time) and not value.second:
+        clock = "%I:%M %p" if "AM/PM" in cell.number_format else "%H:%M"
+        return value.strftime(clock).removeprefix("" if "hh" in cell.number_format else "0")
+    if isinstance(value, date):
+        return value.isoformat()
+    return re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), str(value))
+
+
+def _number_text(value: float, number_format: str) -> str:
+    """With the zeros, commas, currency or % that were typed, and never rounded by the format."""
+    bare = re.sub(r"\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|[\"\\]", r"\1", number_format)
+    parts = _NUMBER_FORMAT.fullmatch(bare.partition(";")[0])
+    if parts is None:
+        return f"{value:.15g}"
+    before, grouping, zeros, decimals, after = parts.groups("")
+    digits = f"{value * (100 if '%' in after else 1):.15g}"
+    if "e" not in digits:
+        places = max(len(decimals), len(digits.partition(".")[2]))
+        digits = f"{float(digits):0{len(zeros)}{',' * (',' in grouping)}.{places}f}"
+    return before + digits + after
