@@ -32,9 +32,9 @@ class PsychoPyDisplay(Display):
 
     visible = True
 
-    def __init__(self, size_px: Size, monitor: Monitor) -> None:
+    def __init__(self, size_px: Size, monitor: Monitor, keep_pointer: bool = False) -> None:
         logging.console.setLevel(logging.ERROR)
-        self._size_px = size_px
+        self._size_px, self._keep_pointer = size_px, keep_pointer
         self._window = visual.Window(
             size_px,
             pos=(0, 0),
@@ -84,7 +84,7 @@ class PsychoPyDisplay(Display):
     def show(self, view: View) -> None:
         self.load(view)
         if self._view is None or view.pointer != self._view.pointer:
-            self._window.mouseVisible = view.pointer
+            self._window.mouseVisible = view.pointer or self._keep_pointer
         self._view, self._exposed = view, False
         self._draw(self._textures[view])
         self._window.flip(clearBuffer=False)

@@ -174,7 +174,9 @@ def _open_display(options: Options) -> Display:
     try:
         from experiment.display.window import PsychoPyDisplay
 
-        return PsychoPyDisplay((options.screen.width_px, options.screen.height_px), options.monitor)
+        size_px = options.screen.width_px, options.screen.height_px
+        pointer_is_gaze = devices.parse_address(options.address)[0] == "mouse"
+        return PsychoPyDisplay(size_px, options.monitor, keep_pointer=pointer_is_gaze)
     except Exception as error:  # whatever the graphics driver or a missing library raises
         raise GazelabError(
             f"The window cannot be opened ({type(error).__name__}: {error}); install the "

@@ -78,7 +78,7 @@ class OpenPage:
         pages.shown.update(row["item"] for row in stimulus.aois if "item" in row)
         self.name = page_name(stage.folder.header["session"], pages.count)
         stage.gaze.mark(f"page {self.name} start")
-        stage.forget_gaze(self.onset_s)
+        stage.recent.forget(self.onset_s)
         columns = {
             "order": stage.folder.header["pages_before"] + pages.count,
             **pages.context,
@@ -100,7 +100,7 @@ class OpenPage:
                 return
 
     def so_far(self, end_s: float) -> Page:
-        samples = self._stage.gaze_between(self.onset_s, end_s)
+        samples = self._stage.recent.between(self.onset_s, end_s)
         duration_ms, screen = float(to_ms(end_s, self.onset_s)), self._stage.gaze.screen
         return Page(
             self._aois, self._boxes, duration_ms, samples, None, screen, self._words, self._lines
@@ -145,7 +145,7 @@ class OpenPage:
                 scored=complete and not self._pages.context["practice"],
                 end_s=until_s,
                 ended_at=ended_at,
-                samples=lambda: stage.gaze_between(self.onset_s, until_s),
+                samples=lambda: stage.recent.between(self.onset_s, until_s),
             )
         )
         columns |= {

@@ -1,20 +1,16 @@
 """The loop under every scenario: views go out; gaze, clicks and keys come in."""
 
 import time
-from array import array
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-import numpy as np
-
-from classify.page import Floats, page_samples
 from experiment.display import Display
 from experiment.participant.autopilot import SimulatedParticipant
 from experiment.screens.canvas import Style
 from experiment.screens.common import Choice, message
 from experiment.screens.view import ESCAPE, RECALIBRATE, Input, View
 from experiment.session.folder import SessionFolder
+from experiment.session.gaze_buffer import GazeBuffer
 from experiment.session.terminal import Terminal
 from tracker import Gaze, GazelabError, Notice, Sample
 from tracker.acquisition.virtual import VirtualGaze
@@ -58,6 +54,7 @@ class Stage:
     ) -> None:
         self.display = display
         self.gaze = gaze
+        self.recent = GazeBuffer(gaze)
         self.style = style
         self.folder = folder
         self.terminal = terminal
@@ -69,9 +66,7 @@ class Stage:
         self.stop_requested = False
         """Set by Ctrl+C, so that the session ends between frames and not in the midst of one."""
         self._virtual = isinstance(gaze, VirtualGaze)
-        self._kept = array("d"), array("d"), array("d")
         self._polled_s = gaze.now_s()
-        self._pending: list[Sample] = []
         self._early: list[Input] = []
 
     @property
@@ -121,7 +116,7 @@ class Stage:
         self._polled_s = now_s
         if self.participant:
             inputs += self.participant.act(now_s)
-        frame = Frame(now_s, self._take_samples(), inputs, self.gaze.notices())
+        frame = Frame(now_s, self.recent.take_new(), inputs, self.gaze.notices())
         self.recalibration_wanted |= RECALIBRATE in inputs
         for notice in frame.notices:
             self.outages += notice.kind == "lost"
@@ -186,31 +181,6 @@ class Stage:
             return
         if answer == "yes":
             raise SessionEnded("escape")
-
-    def gaze_between(self, start_s: float, end_s: float) -> Floats:
-        """A page's samples. Gaze is kept from the last `forget_gaze` on."""
-        self._take_pending()
-        span = slice(bisect_left(self._kept[0], start_s), bisect_left(self._kept[0], end_s))
-        t_s, x_px, y_px = (np.frombuffer(column[span]) for column in self._kept)
-        return page_samples(t_s, x_px, y_px, start_s)
-
-    def forget_gaze(self, before_s: float) -> None:
-        count = bisect_left(self._kept[0], before_s)
-        for column in self._kept:
-            del column[:count]
-
-    def _take_pending(self) -> None:
-        t_s, x_px, y_px = self._kept
-        for sample in self.gaze.drain():
-            self._pending.append(sample)
-            t_s.append(sample.t_s)
-            x_px.append(sample.x_px)
-            y_px.append(sample.y_px)
-
-    def _take_samples(self) -> list[Sample]:
-        self._take_pending()
-        samples, self._pending = self._pending, []
-        return samples
 
     def _count_dropped(self, took_s: float) -> None:
         """A frame is dropped when a flip, or the reading of input, misses a refresh."""

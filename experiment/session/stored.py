@@ -1,7 +1,9 @@
 """Reads session folders: finished, interrupted or still running."""
 
 import contextlib
+import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -140,10 +142,16 @@ class History:
 
     def group(self, protocol: str, simulated: bool) -> int:
         """The participant's counterbalancing group: theirs already, or the first that is free."""
-        taken = {
+        free = next(self.free_groups(protocol, simulated))
+        return self._groups(protocol, simulated).get(self.participant, free)
+
+    def free_groups(self, protocol: str, simulated: bool) -> Iterator[int]:
+        taken = set(self._groups(protocol, simulated).values())
+        return (group for group in itertools.count() if group not in taken)
+
+    def _groups(self, protocol: str, simulated: bool) -> dict[str, int]:
+        return {
             session.participant: int(session.header["group"])
             for session in self.everyone
             if (session.protocol_name, session.simulated) == (protocol, simulated)
         }
-        free = min(set(range(len(taken) + 1)) - set(taken.values()))
-        return taken.get(self.participant, free)

@@ -134,6 +134,16 @@ def test_participants_take_the_groups_in_turn(gazelab):
     assert export(gazelab)["concept"].to_list() == ["bird", "bird", "building", "clothing"]
 
 
+def test_a_seed_gives_the_same_study_in_one_process_or_several(gazelab, monkeypatch):
+    for cores in (1, 2):
+        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        options = ("--participants", 6, "--pages", 1, "--seed", 4, "--data", f"data{cores}")
+        assert "(6 of 6)" in gazelab("simulate", "best-choice", *options)
+        gazelab("export", f"data{cores}", "--out", f"out{cores}")
+    assert all(table("out1", name).equals(table("out2", name)) for name in ("samples", "labels"))
+    assert "six topics" in gazelab("simulate", "rcir-v1", "--participants", 6, fails=True)
+
+
 def test_images_of_unknown_concepts_are_labelled_too(gazelab):
     make_images("images", {".": 12})
     settings = 'concept = "lion"\ncolumns = 4\nrows = 2\n'

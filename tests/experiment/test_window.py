@@ -1,7 +1,10 @@
 """Sessions in a real PsychoPy window, worked with real clicks and keys."""
 
+import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -153,6 +156,46 @@ def test_a_full_reading_session_with_real_keys(xvfb, gazelab):
     assert pages["se_score"].to_list() == [4] * 24 and set(pages["n_unknown"]) == {1}
     assert pages["errors_found"].drop_nulls().to_list() == [12] * 6
     assert answers["value"].to_list() == [1, 3, 5] * 24
+
+
+SCALED_WINDOW = """
+import json, subprocess, time
+from PIL import Image, ImageGrab
+from experiment.display.monitors import find_monitor
+monitor = find_monitor(1)
+from experiment.display.window import PsychoPyDisplay
+from experiment.screens.view import View
+from stimuli.areas import Box
+from stimuli.grid import grid_cells
+
+cells, picture = grid_cells(Box(0, 0, 640, 400), 6, 4), Image.new("RGB", (640, 400))
+for number, cell in enumerate(cells):
+    picture.paste((number * 10, 0, 99), (*cell[:2], cell.right, cell.bottom))
+display, found = PsychoPyDisplay((640, 400), monitor), []
+for scale in (1.25, 1.5, 2):
+    display._handle.set_size(int(640 * scale), int(400 * scale))
+    time.sleep(0.3)
+    display.poll()
+    for _ in range(2):
+        display.show(View("cells", lambda: picture))
+    shot = ImageGrab.grab()
+    for cell in cells:
+        x, y = (round(middle * scale) for middle in cell.centre)
+        subprocess.run(["xdotool", "mousemove", str(x), str(y), "click", "1"], check=True)
+        while not (clicks := display.poll()):
+            time.sleep(0.001)
+        clicked = [other.holds(*clicks[0]) for other in cells].index(True)
+        found.append([shot.getpixel((x, y))[0] // 10, clicked])
+print(json.dumps(found))
+"""
+
+
+def test_pictures_and_clicks_agree_on_a_scaled_display(xvfb):
+    environment = os.environ | {"DISPLAY": xvfb(1400, 900)}
+    out = subprocess.check_output(
+        [sys.executable, "-c", SCALED_WINDOW], env=environment, timeout=90
+    )
+    assert json.loads(out) == [[number, number] for number in range(24)] * 3
 
 
 def test_a_screen_that_does_not_exist_is_refused(xvfb):

@@ -1,0 +1,42 @@
+"""The gaze of the present page, kept in a form that is quick to hand to a model."""
+
+from array import array
+from bisect import bisect_left
+
+import numpy as np
+
+from classify.page import Floats, page_samples
+from tracker import Gaze, Sample
+
+
+class GazeBuffer:
+    def __init__(self, gaze: Gaze) -> None:
+        self._gaze = gaze
+        self._columns = array("d"), array("d"), array("d")
+        self._unread: list[Sample] = []
+
+    def take_new(self) -> list[Sample]:
+        """The samples since the last call."""
+        self._fetch()
+        samples, self._unread = self._unread, []
+        return samples
+
+    def between(self, start_s: float, end_s: float) -> Floats:
+        """A page's samples, up to the very newest."""
+        self._fetch()
+        span = slice(bisect_left(self._columns[0], start_s), bisect_left(self._columns[0], end_s))
+        t_s, x_px, y_px = (np.frombuffer(column[span]) for column in self._columns)
+        return page_samples(t_s, x_px, y_px, start_s)
+
+    def forget(self, before_s: float) -> None:
+        count = bisect_left(self._columns[0], before_s)
+        for column in self._columns:
+            del column[:count]
+
+    def _fetch(self) -> None:
+        t_s, x_px, y_px = self._columns
+        for sample in self._gaze.drain():
+            self._unread.append(sample)
+            t_s.append(sample.t_s)
+            x_px.append(sample.x_px)
+            y_px.append(sample.y_px)
