@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from classify.features.events import page_events
+from classify.features.jitter import jitter_features
 from classify.features.scanpath import scanpath_features
 from classify.features.summary import Features, mean
 from classify.features.text import text_features
@@ -38,11 +39,13 @@ def _measure(page: Page) -> Features:
         features["lost"] = math.sqrt(1 - mean(seen))
         features["blink_rate"] = math.sqrt(len(events.blinks) / page_s)
     if seen.any():
-        trace_px = even_trace(samples.compress(seen, axis=0))
-        features |= trace_features((trace_px - centre_px) / screen.width_px)
+        found = samples.compress(seen, axis=0)
+        features |= trace_features((even_trace(found) - centre_px) / screen.width_px)
+        if page.samples is not None:
+            features |= jitter_features(found, screen.width_px)
     places = (fixations[:, 2:].T - centre_px) / screen.width_px
     features |= scanpath_features(places, fixations[:, 1], page_s)
-    return features | text_features(page, fixations, page_s)
+    return features | text_features(page, fixations, page_s, features.get("sweeps", math.nan))
 
 
 def _held(fixations: Floats) -> Floats:

@@ -14,7 +14,7 @@ _STEP_LETTERS = np.array([-30, -12, -4, 0, 4, 8, 12, 18, 30])
 _PARTS = 40
 
 
-def text_features(page: Page, fixations: Floats, page_s: float) -> Features:
+def text_features(page: Page, fixations: Floats, page_s: float, log_sweeps: float) -> Features:
     if not page.words:
         return {}
     left, top, width, height = page.boxes.T
@@ -22,6 +22,7 @@ def text_features(page: Page, fixations: Floats, page_s: float) -> Features:
     features = {
         "s_per_letter": math.log(page_s / letters),
         "fixations_per_letter": math.log((len(fixations) + 1) / letters),
+        "sweeps_per_letter": log_sweeps - math.log(letters),
     }
     if len(fixations) < 2:
         return features
@@ -42,7 +43,11 @@ def text_features(page: Page, fixations: Floats, page_s: float) -> Features:
     parts = np.bincount((progress * _PARTS).astype(np.intp), minlength=_PARTS)
     word = (progress * len(page.words)).astype(np.intp)
     looks = np.bincount(word, minlength=len(page.words))
+    high, low = quantiles((y - lines_y[0]) / (pitch_px * len(starts)), (0.05, 0.95))
     return features | {
+        "highest_reach": high,
+        "lowest_reach": low,
+        "height_covered": math.log(low - high + 0.05),
         **numbered("step_letters", np.sqrt(steps / len(right)).tolist()),
         **numbered("forward_letters", quantiles(np.log(right[right > 1]), (0.25, 0.5, 0.75))),
         "along_line": mean(along),

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from classify.features.summary import Features, correlation, entropy, numbered, quantiles
+from classify.features.summary import Features, correlation, entropy, mean, numbered, quantiles
 from classify.page import Floats
 
 _STEP_MS = 50
@@ -17,6 +17,7 @@ _LAGS = (1, 2, 4, 8, 16, 32, 64)
 _BANDS_HZ = (0, 0.05, 0.1, 0.2, 0.35, 0.6, 1, 2, 4, 11)
 _ENDS_S = np.array([0, 0.3, 0.7, 1.2, 2, 3, 5, 8])
 _SLICES = 8
+_SWEEP_STEPS = 6
 
 
 def even_trace(samples: Floats) -> Floats:
@@ -55,7 +56,7 @@ def trace_features(trace: Floats) -> Features:
     features["xy_correlation"] = correlation(own[0], own[1])
     cells = np.clip(own * 4 + 4, 0, 7).astype(np.intp)
     features["trace_entropy"] = entropy(np.bincount(cells[0] * 8 + cells[1]))
-    return features | _movement(own, spreads) | _rhythm(own)
+    return features | _movement(own, spreads) | _rhythm(own) | _sweeps(own)
 
 
 def _course(axis: str, own: Floats, middle: float, spread: float) -> Features:
@@ -114,3 +115,32 @@ def _rhythm(own: Floats) -> Features:
     starts = (np.array(_BANDS_HZ[:-1]) * size * _STEP_MS / 1000).astype(np.intp)
     bands = np.sqrt(np.add.reduceat(power, starts, axis=1))
     return numbered("x_band", bands[0].tolist()) | numbered("y_band", bands[1].tolist())
+
+
+def _sweeps(own: Floats) -> Features:
+    """Crossings between the left and the right of the gaze's range, as in reading line by line."""
+    total = own[0].cumsum()
+    x = (total[_SWEEP_STEPS:] - total[:-_SWEEP_STEPS]) / _SWEEP_STEPS
+    left, right = quantiles(x, (0.25, 0.75))
+    outer = np.flatnonzero((x < left) | (x > right))
+    on_right = x[outer] > right
+    crossings = np.flatnonzero(on_right[1:] != on_right[:-1])
+    taken, leftward = outer[crossings + 1] - outer[crossings], on_right[crossings]
+    starts = outer[crossings][leftward]
+    features = {
+        "sweeps": math.log1p(len(starts)),
+        "sweep_rate": math.log((len(starts) + 1) / len(x)),
+    }
+    if len(starts) < 3:
+        return features
+    periods = np.diff(starts)
+    short, period, long = quantiles(np.log(periods), (0.25, 0.5, 0.75))
+    onward, back = (mean(np.log(taken[way])) for way in (~leftward, leftward))
+    heights = np.add.reduceat(own[1], starts)[:-1] / periods
+    return features | {
+        "sweep_period": period,
+        "sweep_irregularity": long - short,
+        "sweep_onward": onward,
+        "sweep_lean": onward - back,
+        "sweep_descent": mean(heights[1:] > heights[:-1]),
+    }

@@ -54,9 +54,12 @@ def balance(answers: Floats) -> Floats:
     return np.asarray(weights / weights.mean())
 
 
-def fit_pair(rows: Floats, answers: Floats) -> Pair:
-    """`answers` has one column of 0 and 1 for each class, or one column of numbers."""
-    weights = balance(answers)
+def fit_pair(rows: Floats, answers: Floats, copies: int = 1) -> Pair:
+    """`answers` has one column of 0 and 1 for each class, or one column of numbers.
+
+    Each page has `copies` rows, which together weigh as one.
+    """
+    weights = balance(answers) / copies
     return Pair(*_fit_linear(rows, answers, weights), _fit_trees(rows, answers, weights))
 
 
@@ -65,12 +68,12 @@ def _fit_linear(rows: Floats, answers: Floats, weights: Floats) -> tuple[Floats,
 
     outputs = answers.shape[1]
     if outputs == 1:
-        ridge = Ridge(alpha=2.0 * rows.shape[1]).fit(rows, answers[:, 0])
+        ridge = Ridge(alpha=2.0 * rows.shape[1]).fit(rows, answers[:, 0], weights)
         return ridge.coef_[:, None].round(6), np.array([ridge.intercept_])
     # One faint row for each class keeps a class that these rows lack possible, but unlikely.
     rows = np.vstack([rows, np.zeros((outputs, rows.shape[1]))])
     classes = np.concatenate([answers.argmax(axis=1), np.arange(outputs)])
-    strength = float(np.clip(20 / len(rows), 0.01, 0.1))
+    strength = float(np.clip(5000 / weights.sum(), 4, 30)) / rows.shape[1]
     linear = LogisticRegression(C=strength, max_iter=1000, tol=1e-3)
     linear.fit(rows, classes, np.concatenate([weights, np.full(outputs, 0.05)]))
     halves = [-0.5, 0.5] if outputs == 2 else 1
@@ -82,12 +85,12 @@ def _fit_trees(rows: Floats, answers: Floats, weights: Floats) -> lightgbm.Boost
     settings = {
         "objective": {1: "regression", 2: "binary"}.get(outputs, "multiclass"),
         "num_class": outputs if outputs > 2 else 1,
-        "learning_rate": 0.03 if outputs == 1 else 0.06,
-        "num_leaves": int(np.clip(len(rows) ** 0.5 / 4, 4, 31)),
-        "min_data_in_leaf": int(np.clip(len(rows) // 40, 2, 30)),
+        "learning_rate": {1: 0.03, 2: 0.035}.get(outputs, 0.06),
+        "num_leaves": int(np.clip(weights.sum() ** 0.5 / 4, 4, 31)),
+        "min_data_in_leaf": int(np.clip(weights.sum() / 40, 2, 30) * len(rows) / weights.sum()),
         "min_data_in_bin": 1,
         "lambda_l2": 3,
-        "feature_fraction": 0.2,
+        "feature_fraction": float(np.clip(3 / rows.shape[1] ** 0.5, 0.05, 0.5)),
         "extra_trees": True,
         "max_bin": 31,
         "feature_pre_filter": False,
@@ -97,4 +100,4 @@ def _fit_trees(rows: Floats, answers: Floats, weights: Floats) -> lightgbm.Boost
     }
     target = answers[:, 0] if outputs == 1 else answers.argmax(axis=1)
     data = lightgbm.Dataset(rows, target, weight=weights)
-    return lightgbm.train(settings, data, 300 if outputs == 2 else 150)
+    return lightgbm.train(settings, data, 450 if outputs == 2 else 150)

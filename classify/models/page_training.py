@@ -1,6 +1,5 @@
 """Fits a page model, and measures it on people that it was not fitted on."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,12 +9,13 @@ from scipy.optimize import minimize
 
 from classify.features.gaze import gaze_features
 from classify.models.base import Model
-from classify.models.blend import Pair, balance, fit_pair, softmax
+from classify.models.blend import balance, softmax
 from classify.models.examples import Example, Task, gather
 from classify.models.le import train_le
 from classify.models.outcome import interval
-from classify.models.pages import Blend, PageModel, usual_after, with_condition
+from classify.models.pages import Blend, PageModel, with_condition
 from classify.models.scaling import Scaling
+from classify.models.views import Views
 from classify.page import Floats
 from classify.study.pages import Entry
 from tracker.errors import GazelabError, suggest
@@ -23,7 +23,6 @@ from tracker.errors import GazelabError, suggest
 MODELS = ("blend", "classes", "le")
 """The default; the default, taking numbers as codes of classes; the thesis's baseline."""
 _COMPONENTS = 32
-_FEWEST_COMPARED = 12
 
 
 def train_page_model(entries: Iterable[Entry], label: str, name: str | None = None) -> Model:
@@ -54,23 +53,21 @@ def _fit(
     rows = np.array([scaling.row(gaze_features(one.page)) for one in pages])
     if condition:
         rows = with_condition(rows, condition[1])
-    changes = _changes(pages, rows)
-    known, answers = task.known, task.answers
+    views = Views(rows, [page.participant for page in pages])
+    known, answers, later = task.known, task.answers, views.later
 
     members = np.empty((len(known), 4, answers.shape[1]))
     for train, test in task.splits():
-        pairs = _fit_pairs(rows[known[train]], changes[known[train]], answers[train])
-        members[test] = _members(*pairs, rows[known[test]], changes[known[test]])
-    later = ~np.isnan(changes[:, 0])
+        members[test] = views.scores(*views.fit(known[train], answers[train]), known[test])
     held_out = np.empty_like(answers)
     # Each fold is blended with weights chosen on the others.
     for train, test in task.splits():
         weights = _blend_weights(members[train], answers[train], later[known[train]])
         held_out[test] = _estimates(members[test], weights, later[known[test]])
 
-    pairs = _fit_pairs(rows[known], changes[known], answers)
+    pairs = views.fit(known, answers)
     weights = _blend_weights(members, answers, later[known])
-    estimates = _estimates(_members(*pairs, rows, changes), weights, later)
+    estimates = _estimates(views.scores(*pairs, np.arange(len(pages))), weights, later)
     estimates[known] = held_out
     outcome = task.outcome
     if not outcome.classes:
@@ -88,36 +85,6 @@ def _fit(
         about=about,
     )
     return model, estimates
-
-
-def _changes(pages: list[Example], rows: Floats) -> Floats:
-    """Each page's difference from its participant's earlier ones; NaN for a first page."""
-    changes = np.full_like(rows, np.nan)
-    usual: dict[str, Floats] = {}
-    seen: Counter[str] = Counter()
-    for change, row, page in zip(changes, rows, pages, strict=True):
-        who = page.participant
-        if who in usual:
-            change[:] = row - usual[who]
-        usual[who] = usual_after(usual.get(who), seen[who], row)
-        seen[who] += 1
-    return changes
-
-
-def _fit_pairs(rows: Floats, changes: Floats, answers: Floats) -> tuple[Pair, Pair | None]:
-    later = ~np.isnan(changes[:, 0])
-    alone = fit_pair(rows, answers)
-    if later.sum() < _FEWEST_COMPARED or (answers[later].any(axis=0) != answers.any(axis=0)).any():
-        return alone, None
-    return alone, fit_pair(np.hstack([rows, changes])[later], answers[later])
-
-
-def _members(alone: Pair, compared: Pair | None, rows: Floats, changes: Floats) -> Floats:
-    scores = np.tile(alone.scores(rows), (1, 2, 1))
-    later = ~np.isnan(changes[:, 0])
-    if compared and later.any():
-        scores[later, 2:] = compared.scores(np.hstack([rows, changes])[later])
-    return scores
 
 
 def _estimates(members: Floats, weights: Floats, later: np.typing.NDArray[np.bool_]) -> Floats:
@@ -145,7 +112,7 @@ def _stack(members: Floats, answers: Floats) -> Floats:
             misfit = ((scores - answers) ** 2).sum() / 2
         slope = np.einsum("pmk,pk->m", members, importance * (scores - answers))
         uneven, excess = weights - weights.mean(), weights.sum() - 1
-        return misfit + 20 * uneven @ uneven + excess**2, slope + 40 * uneven + 2 * excess
+        return misfit + 8 * uneven @ uneven + excess**2, slope + 16 * uneven + 2 * excess
 
     count = members.shape[1]
     best = minimize(loss, np.full(count, 1 / count), jac=True, bounds=[(0.02, 2)] * count)

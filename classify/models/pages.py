@@ -1,8 +1,8 @@
 """One label for a whole page: its reading condition, comprehension, or any other column.
 
 One pair of models judges the page alone. From a participant's second page on, another also sees
-how it differs from their earlier pages. The second is never fitted on first pages, so neither can
-learn a page's place in the protocol. Earlier pages' truth then corrects the result.
+how it differs from their earlier pages. The second is fitted on shuffled pages and never on first
+ones, so neither can learn a page's place in the protocol. Earlier pages' truth corrects the result.
 """
 
 from dataclasses import dataclass
@@ -11,20 +11,14 @@ from typing import Any, Self
 import numpy as np
 
 from classify.features.gaze import gaze_features
-from classify.models import personal
+from classify.models import history, personal
 from classify.models.base import Memory, Model
 from classify.models.blend import Pair, softmax
 from classify.models.outcome import Outcome
 from classify.models.scaling import Scaling
 from classify.page import Floats, Label, Page, Truth
 
-# The participant's usual gaze follows their last few dozen pages, since days and rigs differ.
-_RECENT_PAGES = 24
 _LEAST_PROBABILITY = 1e-3
-
-
-def usual_after(usual: Floats | None, pages: int, row: Floats) -> Floats:
-    return row if usual is None else usual + (row - usual) / min(pages + 1, _RECENT_PAGES)
 
 
 @dataclass
@@ -35,11 +29,12 @@ class Blend:
     weights: Floats
     """Of the two models in `alone` for a first page, then of all four for a later page."""
 
-    def scores(self, row: Floats, usual: Floats | None) -> Floats:
+    def scores(self, row: Floats, earlier: Floats | None) -> Floats:
         alone = self.alone.scores(row[None])[0]
-        if usual is None or self.compared is None:
+        if earlier is None or self.compared is None:
             return np.asarray(self.weights[:2] @ alone)
-        compared = self.compared.scores(np.concatenate([row, row - usual])[None])[0]
+        changes = history.compare(row, earlier)[: len(self.compared.slopes)]
+        compared = self.compared.scores(changes[None])[0]
         return np.asarray(self.weights[2:] @ np.concatenate([alone, compared]))
 
 
@@ -73,10 +68,8 @@ class PageModel(Model):
         if not (self._applies(page) and gaze_features(page)):
             return memory
         row, pages = self._row(page, memory), memory.get("pages", 0)
-        after = memory | {
-            "usual": usual_after(_usual(memory), pages, row).tolist(),
-            "pages": pages + 1,
-        }
+        earlier = history.including(_history(memory), pages, row)
+        after = memory | {"history": earlier.round(5).tolist(), "pages": pages + 1}
         if (answer := self.outcome.answer(truth, self.label)) is not None:
             general, terms = self._read(row, memory)
             after["personal"] = personal.learn(terms, answer - general, memory.get("personal", {}))
@@ -94,7 +87,7 @@ class PageModel(Model):
         return with_condition(row, self.condition.estimate(page, memory.get("condition", {})))
 
     def _read(self, row: Floats, memory: Memory) -> tuple[Floats, Floats]:
-        general = self.blend.scores(row, _usual(memory))
+        general = self.blend.scores(row, _history(memory))
         if self.outcome.classes:
             general = softmax(general)
         own_say = general - general.mean() if self.outcome.classes else general / 2
@@ -134,5 +127,5 @@ def with_condition(rows: Floats, probabilities: Floats) -> Floats:
     return np.concatenate([rows, 8 * (probabilities - 1 / probabilities.shape[-1])], axis=-1)
 
 
-def _usual(memory: Memory) -> Floats | None:
-    return np.array(memory["usual"]) if "usual" in memory else None
+def _history(memory: Memory) -> Floats | None:
+    return np.array(memory["history"]) if "history" in memory else None
