@@ -40,7 +40,14 @@ def le_features(page: Page) -> Features:
     return dict(page.derived["le"])
 
 
-def le_sequences(page: Page) -> dict[str, Floats]:
+def le_sequences(page: Page) -> Mapping[str, Floats]:
+    if "le_sequences" not in page.derived:
+        page.derived["le_sequences"] = _sequences(page)
+    sequences: Mapping[str, Floats] = page.derived["le_sequences"]
+    return sequences
+
+
+def _sequences(page: Page) -> dict[str, Floats]:
     events = page_events(page)
     saccade_ms = events.saccades[:, 1]
     right_px, down_px = (events.saccades[:, 4:] - events.saccades[:, 2:4]).T

@@ -13,7 +13,7 @@ from classify.scores import score_classes, score_numbers
 from classify.study.pages import Entry
 from tracker.errors import GazelabError, suggest
 
-_FOLDS = 5
+_FOLDS, _FOLDS_IF_MANY, _MANY_PAGES = 5, 3, 500
 _FEWEST_PAGES = 6
 _FEWEST_PEOPLE = 3
 
@@ -83,7 +83,7 @@ class Task:
         # Dealt out in order of their usual answer, so that the folds are alike.
         level = answers.argmax(axis=1) if outcome.classes else answers[:, 0]
         order = np.argsort(np.bincount(groups, level) / np.bincount(groups), kind="stable")
-        folds = np.argsort(order)[groups] % _FOLDS
+        folds = np.argsort(order)[groups] % (_FOLDS if len(known) < _MANY_PAGES else _FOLDS_IF_MANY)
         held_out = "participants" if by_person else "pages"
         return cls(column, outcome, examples, np.array(known), answers, folds, held_out)
 

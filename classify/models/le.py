@@ -1,5 +1,6 @@
 """The baseline of Le's thesis: its features, given to extremely randomised trees."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -56,8 +57,7 @@ class Forest:
 
     def _row(self, page: Page) -> list[float]:
         features = le_features(page) | le_histograms(page, self.edges)
-        row: list[float] = np.nan_to_num([features[name] for name in self.names]).tolist()
-        return row
+        return [0 if math.isnan(features[name]) else features[name] for name in self.names]
 
 
 def _nodes(tree: Any, outputs: Floats) -> list[list[float]]:
