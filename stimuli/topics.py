@@ -1,6 +1,7 @@
 """Picks passages by topic from a large collection, as in appendix A.1.2 of Le (2024)."""
 
 import re
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -54,9 +55,10 @@ def pick_topics(
     )
     if not vocabulary:
         return []
-    tfidf = TfidfVectorizer(analyzer=list, vocabulary=vocabulary).fit_transform(texts)
+    vectoriser = TfidfVectorizer(analyzer=list, vocabulary=vocabulary, dtype=np.float32)
+    tfidf = vectoriser.fit_transform(texts)
     clusters = min(clusters or _default_clusters(len(passages), topics), *tfidf.shape)
-    model = NMF(clusters, init="nndsvda", random_state=seed)
+    model = NMF(clusters, init="nndsvda", max_iter=50, random_state=seed)
     # The strongest topic of a text settles long before the last digits of its weight do.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         weights = model.fit_transform(tfidf)
@@ -86,4 +88,5 @@ def _default_clusters(passages: int, topics: int) -> int:
 
 def _content_words(text: str) -> list[str]:
     words = _WORD.findall(_NEGATION.sub(" ", text.lower()))
-    return [word for word in words if word not in _STOP_WORDS]
+    # Millions of words in a large collection share a few thousand spellings.
+    return [sys.intern(word) for word in words if word not in _STOP_WORDS]

@@ -64,7 +64,9 @@ def checked(draft: Draft) -> Passage:
 
 def _text(draft: Draft, part: str, index: int | None, given: str) -> str:
     if not given.strip():
-        draft.refuse(part, index, "is empty; fill it in")
+        is_text_cell = part == "text" and not draft.letters_only
+        other_fix = ", or spell the passage's name as on its first row" if is_text_cell else ""
+        draft.refuse(part, index, f"is empty; fill it in{other_fix}")
     if len(given) > LIMIT_CHARACTERS:
         draft.refuse(part, index, f"has more than {LIMIT_CHARACTERS:,} characters; shorten it")
     if _HALF_CHARACTER.search(given):
