@@ -23,15 +23,16 @@ def including(history: Floats | None, pages: int, row: Floats) -> Floats:
     return np.array([usual, first, np.minimum(least, row), np.maximum(most, row)])
 
 
-def compare(row: Floats, history: Floats) -> Floats:
-    return np.concatenate([row, (row - history).ravel()])
+def compare(row: Floats, history: Floats, scales: Floats) -> Floats:
+    """Changes are in `scales`, since even a small one matters in a steady feature."""
+    return np.concatenate([row, np.tanh((row - history) / scales).ravel()])
 
 
-def compare_in_turn(rows: Floats) -> Floats:
+def compare_in_turn(rows: Floats, scales: Floats) -> Floats:
     """One participant's rows from the second on, each compared with those before it."""
     compared = np.empty((len(rows) - 1, rows.shape[1] * (ROWS + 1)))
     history = including(None, 0, rows[0])
     for pages, row in enumerate(rows[1:], 1):
-        compared[pages - 1] = compare(row, history)
+        compared[pages - 1] = compare(row, history, scales)
         history = including(history, pages, row)
     return compared

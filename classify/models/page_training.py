@@ -78,7 +78,7 @@ def _fit(
         name,
         outcome,
         scaling,
-        Blend(*pairs, weights),
+        Blend(*pairs, weights, views.scales),
         _components(rows[known]),
         task.text_only,
         condition[0] if condition else None,

@@ -28,13 +28,13 @@ class Blend:
     """None if too few training pages had earlier ones."""
     weights: Floats
     """Of the two models in `alone` for a first page, then of all four for a later page."""
+    scales: Floats
 
     def scores(self, row: Floats, earlier: Floats | None) -> Floats:
         alone = self.alone.scores(row[None])[0]
         if earlier is None or self.compared is None:
             return np.asarray(self.weights[:2] @ alone)
-        changes = history.compare(row, earlier)[: len(self.compared.slopes)]
-        compared = self.compared.scores(changes[None])[0]
+        compared = self.compared.scores(history.compare(row, earlier, self.scales)[None])[0]
         return np.asarray(self.weights[2:] @ np.concatenate([alone, compared]))
 
 
@@ -102,6 +102,7 @@ class PageModel(Model):
             "alone": self.blend.alone.to_json(),
             "compared": self.blend.compared and self.blend.compared.to_json(),
             "weights": self.blend.weights.tolist(),
+            "scales": self.blend.scales.tolist(),
             "components": self.components.tolist(),
             "text_only": self.text_only,
             "condition": condition and [condition.label, condition.name, condition.to_json()],
@@ -109,13 +110,16 @@ class PageModel(Model):
 
     @classmethod
     def from_json(cls, label: str, name: str, saved: dict[str, Any]) -> Self:
-        compared = saved["compared"] and Pair.from_json(saved["compared"])
+        compared = (
+            Pair.from_json(saved["compared"]) if saved["compared"] and "scales" in saved else None
+        )
+        weights, scales = np.array(saved["weights"]), np.array(saved.get("scales", []))
         return cls(
             label,
             name,
             Outcome(**saved["outcome"]),
             Scaling.from_json(saved["scaling"]),
-            Blend(Pair.from_json(saved["alone"]), compared, np.array(saved["weights"])),
+            Blend(Pair.from_json(saved["alone"]), compared, weights, scales),
             np.array(saved["components"]),
             saved["text_only"],
             saved["condition"] and cls.from_json(*saved["condition"]),

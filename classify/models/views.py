@@ -11,6 +11,7 @@ from classify.page import Floats, Ints
 _FEWEST_COMPARED = 12
 _ENOUGH_ROWS = 6000
 _MOST_SHUFFLES = 3
+_LEAST_SCALE = 0.1
 
 
 class Views:
@@ -25,6 +26,10 @@ class Views:
         self._people = [np.flatnonzero(people == person) for person in range(people.max() + 1)]
         self.later = np.ones(len(rows), bool)
         self.later[[pages[0] for pages in self._people]] = False
+        steps = np.abs(np.concatenate([np.diff(rows[pages], axis=0) for pages in self._people]))
+        typical = np.median(steps, axis=0) if len(steps) else np.zeros(rows.shape[1])
+        self.scales = (2 * typical + _LEAST_SCALE).round(5)
+        """Of each feature's change between one participant's pages."""
         self._as_seen = self._compare(None)
         shuffles = min(max(_ENOUGH_ROWS // len(rows), 1), _MOST_SHUFFLES)
         self._shuffled = [self._compare(np.random.default_rng(seed)) for seed in range(shuffles)]
@@ -51,5 +56,5 @@ class Views:
         compared = np.zeros((len(self._rows), self._rows.shape[1] * (ROWS + 1)))
         for pages in self._people:
             order = np.concatenate([pages[:1], random.permutation(pages[1:])]) if random else pages
-            compared[order[1:]] = compare_in_turn(self._rows[order])
+            compared[order[1:]] = compare_in_turn(self._rows[order], self.scales)
         return compared
