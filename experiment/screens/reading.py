@@ -17,7 +17,8 @@ _QUESTION_SIZE, _OPTION_SIZE, _SMALLEST_SIZE = 3.1, 2.5, 1.6
 
 
 def text_area(style: Style) -> Box:
-    side, top = round(style.width_px * 0.05), style.px(9)
+    """Far enough below the reminder that a look at it is not taken for the first line."""
+    side, top = round(style.width_px * 0.05), style.px(14)
     return Box(side, top, style.width_px - 2 * side, style.stimulus_area.bottom - top)
 
 

@@ -32,7 +32,7 @@ Colour = Annotated[str, AfterValidator(_is_colour)]
 class Passages(Settings):
     source: LocalPath | None = None
     font_px: int | None = Field(default=None, ge=6, le=400)
-    line_spacing: float = Field(default=1.7, ge=1, le=10)
+    line_spacing: float = Field(default=1.55, ge=1, le=10)
     colour: Colour = "black"
 
 
