@@ -9,6 +9,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+_ADDRESSES = (
+    "gazepoint://HOST:PORT, facelab://HOST:PORT, eyelink://HOST, lsl://NAME, pygaze://TYPE, "
+    "replay://FILE, mouse or sim"
+)
+
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -50,7 +55,7 @@ def _add_tracker(parser: ArgumentParser, participant: str | None = None) -> None
         default=participant,
         help="any text",
     )
-    add("--tracker", metavar="ADDRESS", help="gazepoint://HOST:PORT, replay://FILE, mouse or sim")
+    add("--tracker", metavar="ADDRESS", help=_ADDRESSES)
     add("--rig", type=Path, metavar="FILE", help="the rig file (rig.toml, if there is one)")
 
 
@@ -127,6 +132,14 @@ def make_parser() -> ArgumentParser:
     add("--min-words", type=_number(int, 0, 10**6), default=0, metavar="N")
     add("--max-words", type=_number(int, 1, 10**6), metavar="N")
     add("--seed", type=_number(int, 0, 10**9), default=0, metavar="N")
+
+    importer = command("import", "turn a vendor's file into study tables")
+    importer.set_defaults(command="import_file")
+    add = importer.add_argument
+    add("file", type=Path, metavar="FILE", help="EyeLink ASC, Gazepoint CSV, PyGaze TSV or XDF")
+    add("--out", type=Path, required=True, metavar="DIR", help="nothing is ever replaced")
+    add("--screen", type=_size, metavar="WxH", help="if the file does not say")
+    add("--participant", metavar="ID", help="the file's name, if not given")
 
     events = command("events", "write study tables with fixations, their lines, and word measures")
     _add_study(events, "DIR")

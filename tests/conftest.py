@@ -13,6 +13,10 @@ from tracker.emulator import Emulator
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+# Before anything loads LSL, whose discovery would otherwise use the network. Children inherit it.
+os.environ["LSLAPICFG"] = str(Path(__file__).with_name("lsl_loopback.cfg"))
+pytest.register_assert_rewrite("tests.tracker.contract")
+
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 

@@ -74,6 +74,7 @@ NoticeKind = Literal[
     "marker",
     "calibration_point",
     "calibration_done",
+    "warning",
     "failed",
     "closed",
 ]

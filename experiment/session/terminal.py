@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tracker import Notice
 
 _WARNINGS = {
+    "warning": "{message}",
     "lost": "the tracker has stopped sending ({reason}); trying to get it back",
     "back": "the tracker is back, and the gap is logged",
     "clock_jump": "the tracker's clock jumped, and has been aligned again",

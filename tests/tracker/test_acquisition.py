@@ -1,7 +1,7 @@
-import math
 import subprocess
 import sys
 import time
+from functools import partial
 from io import FileIO
 from pathlib import Path
 
@@ -10,12 +10,11 @@ import pytest
 
 import tracker
 from tests.helpers import serving, unused_address, wait_for
+from tests.tracker.contract import SCREEN, check_contract, check_outage
 from tracker.devices.opengaze import encode
 from tracker.emulator import Emulator
 from tracker.recording import appender
 from tracker.recording.reader import Recording
-
-SCREEN = tracker.Screen(1000, 500)
 
 
 @pytest.fixture(params=["gazepoint", "sim", "replay", "mouse"])
@@ -34,19 +33,7 @@ def address(request, monkeypatch):
 
 
 def test_contract_of_every_device(address):
-    """Samples are in order, on our clock and in pixels, and all that was seen is recorded."""
-    before_s = time.perf_counter()
-    with tracker.connect(address, screen=SCREEN) as gaze:
-        wait_for(lambda: gaze.count >= 40 and gaze.latest().valid)
-        gaze.mark("trial 1")
-        seen = gaze.drain()
-    times = [sample.t_s for sample in seen]
-    assert times == sorted(times)
-    assert before_s < times[0] < times[-1] < time.perf_counter()
-    assert all(-200 < s.x_px < 1200 and -200 < s.y_px < 700 for s in seen if s.valid)
-    recording = Recording(gaze.folder)
-    assert recording.samples()["t_s"][: len(seen)].tolist() == times
-    assert [n["text"] for n in recording.notices if n["kind"] == "marker"] == ["trial 1"]
+    check_contract(address)
 
 
 def test_latest_is_none_before_the_first_sample():
@@ -88,16 +75,11 @@ def test_fifty_markers_at_once_are_all_kept_and_reach_the_tracker(emulator):
 
 @pytest.mark.parametrize("fault", ["drops", "goes silent"])
 def test_an_outage_is_logged_and_never_served_as_gaze(emulator, fault):
-    emulator.gaze = lambda reading: reading._replace(x=0.5, y=0.5)
-    with tracker.connect(emulator.address, screen=SCREEN) as gaze:
-        gaze.wait_for_samples()
-        emulator.stop() if fault == "drops" else setattr(emulator, "silent", True)
-        wait_for(lambda: gaze.lost)
-        assert not gaze.latest().valid and math.isnan(gaze.latest().y_px)
-        emulator.start() if fault == "drops" else setattr(emulator, "silent", False)
-        wait_for(lambda: gaze.latest().valid)
-    kinds = [notice["kind"] for notice in Recording(gaze.folder).notices]
-    assert [kind for kind in kinds if kind in ("lost", "back")][:2] == ["lost", "back"]
+    if fault == "drops":
+        check_outage(emulator.address, emulator.stop, emulator.start)
+    else:
+        silence = partial(setattr, emulator, "silent")
+        check_outage(emulator.address, partial(silence, True), partial(silence, False))
 
 
 def test_2000_hz_with_nothing_lost():

@@ -1,6 +1,6 @@
 """What the experiment says to the acquisition process."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,23 @@ class Start(NamedTuple):
 class Mark(NamedTuple):
     text: str
     t_s: float
+
+
+class PageStart(NamedTuple):
+    """For trackers that keep a file of their own, with trials and interest areas in it."""
+
+    name: str
+    t_s: float
+    picture: str
+    """The file's name in the recording's folder."""
+    areas: Sequence[tuple[float, float, float, float, str]]
+    """x_px, y_px, w_px, h_px and a label."""
+
+
+class PageEnd(NamedTuple):
+    name: str
+    t_s: float
+    variables: Mapping[str, object]
 
 
 class Calibrate(NamedTuple):
@@ -49,4 +66,4 @@ class Window(NamedTuple):
     height: int
 
 
-Command = Mark | Calibrate | Follow | Window
+Command = Mark | PageStart | PageEnd | Calibrate | Follow | Window

@@ -40,7 +40,7 @@ class Worker:
                 while not self._stopping.is_set():
                     self._read_while_connected()
                     self._reopen()
-                self._pipeline.record(Notice("closed", {}, perf_counter()))
+                self._finish()
         except GazelabError as error:
             self._fail(str(error))
         finally:
@@ -62,6 +62,8 @@ class Worker:
             self._recorder = Recorder(start.folder, start.address, start.screen, simulated)
         ring = Ring(start.ring)
         self._pipeline = Pipeline(start.screen, ring, self._recorder, self._tell)
+        self._driver.tell = lambda notice: self._pipeline.take([notice], perf_counter())
+        self._folder = start.folder
         self._pipeline.announce(Notice("connected", {}, perf_counter()))
 
     def _read_while_connected(self) -> None:
@@ -83,7 +85,16 @@ class Worker:
             pipeline.lose(reason(error), perf_counter())
         finally:
             self._calibrating = False
-            self._driver.close()
+            if not self._stopping.is_set():
+                self._driver.close()
+
+    def _finish(self) -> None:
+        try:
+            self._driver.finish(self._folder)
+        except (OSError, TrackerError) as error:  # our own recording is whole all the same
+            self._driver.tell(Notice("warning", {"message": reason(error)}))
+        self._driver.close()
+        self._pipeline.record(Notice("closed", {}, perf_counter()))
 
     def _reopen(self) -> None:
         self._pipeline.clock.forget()

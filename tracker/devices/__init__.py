@@ -18,8 +18,12 @@ class Device(NamedTuple):
 
 
 DEVICES = {
+    "eyelink": Device("tracker.devices.eyelink:EyeLink", calibrates=True),
+    "facelab": Device("tracker.devices.facelab:FaceLab"),
     "gazepoint": Device("tracker.devices.gazepoint:Gazepoint", calibrates=True),
+    "lsl": Device("tracker.devices.lsl:LslStream"),
     "mouse": Device("tracker.devices.mouse:Mouse", "mouse as gaze"),
+    "pygaze": Device("tracker.devices.pygaze:PyGaze"),
     "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
     "sim": Device("tracker.devices.sim:Simulator", "simulated gaze", calibrates=True),
 }

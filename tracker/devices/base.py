@@ -2,7 +2,8 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from tracker.acquisition.commands import Command
@@ -25,6 +26,8 @@ class Driver(ABC):
         """`where` is the address after `://`."""
         self.where = where
         self.screen = screen
+        self.tell: Callable[[Notice], None] = lambda notice: None
+        """Sends a notice at once, for a driver whose `read` cannot return for a while."""
 
     @abstractmethod
     def open(self) -> None:
@@ -36,6 +39,9 @@ class Driver(ABC):
 
     def obey(self, command: Command) -> None:  # noqa: B027
         """Act on the commands that mean something to this device."""
+
+    def finish(self, folder: Path | None) -> None:  # noqa: B027
+        """Before the last `close`: put the device's own files into the recording's folder."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of the device."""
