@@ -6,7 +6,6 @@ xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/pages.py [IMAGE_FOLDER]
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 from random import Random
 from statistics import median, quantiles
@@ -17,6 +16,7 @@ from experiment.display.monitors import find_monitor
 from experiment.scenarios.base import Materials
 from experiment.screens.canvas import Style
 from experiment.session.plan import Request, make_plan
+from experiment.session.progress import Progress
 from experiment.session.stored import Session, session_folders
 from experiment.settings.protocol import load_protocol
 from experiment.settings.sections import Images
@@ -58,7 +58,9 @@ def page_turns(folder):
         display._window.flip()
 
     for index in Random(1).sample(range(PAGES), PAGES):
-        view = plan.blocks[0].trial(index, SimpleNamespace(shown=Counter(), stage=None)).views[0]
+        view = (
+            plan.blocks[0].trial(index, SimpleNamespace(progress=Progress(), stage=None)).views[0]
+        )
         view.prepare()  # a session draws this on another thread, during the cross
         timed("load", display.load, view)
         timed("show", display.show, view)

@@ -55,8 +55,20 @@ def _add_tracker(parser: ArgumentParser, participant: str | None = None) -> None
         default=participant,
         help="any text",
     )
+    _add_rig(parser)
+    _add_sharing(parser)
+
+
+def _add_rig(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--tracker", metavar="ADDRESS", help=_ADDRESSES)
     add("--rig", type=Path, metavar="FILE", help="the rig file (rig.toml, if there is one)")
+
+
+def _add_sharing(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--publish", metavar="PORT", help="gaze and labels for other programs, over ZeroMQ")
+    add("--lsl-markers", metavar="NAME", help="send markers to an LSL stream of this name")
 
 
 def _add_passages(parser: ArgumentParser) -> None:
@@ -105,6 +117,16 @@ def make_parser() -> ArgumentParser:
     run.add_argument("protocol", metavar="PROTOCOL", help=protocol_help)
     for add_options in (_add_tracker, _add_place, _add_plan, _add_session):
         add_options(run)
+
+    resume = command("resume", "go on with an interrupted session")
+    resume.add_argument("session", type=Path, metavar="SESSION", help="its folder")
+    resume.add_argument("--tracker", metavar="ADDRESS", help="if it has moved")
+    _add_session(resume)
+    _add_sharing(resume)
+
+    doctor = command("doctor", "try the screen, the tracker and the disk")
+    _add_rig(doctor)
+    _add_place(doctor)
 
     record = command("record", "record gaze with no stimuli and no window")
     record.add_argument("--seconds", type=_number(float, 0.01, 86_400), required=True, metavar="N")

@@ -3,9 +3,9 @@
 from argparse import Namespace
 from contextlib import closing
 
-from experiment.commands.setup import admit, find_tracker, offer_simulator
+from experiment.commands.setup import admit, find_tracker, offer_simulator, sharing
 from experiment.session.folder import SessionFolder
-from experiment.session.terminal import Terminal
+from experiment.session.terminal import Terminal, relaying
 from experiment.settings.rig import Rig
 from tracker import Gaze, GazelabError, devices
 from tracker.acquisition.client import LiveGaze
@@ -28,7 +28,7 @@ def main(args: Namespace) -> None:
     }
     folder = SessionFolder.create(history, screen, details, {}, 1 + args.seconds * _MB_PER_S)
     try:
-        gaze = LiveGaze(address, screen, folder.part)
+        gaze = LiveGaze(address, screen, folder.part, sharing(args, rig))
         try:
             gaze.wait_for_samples()
         except BaseException:
@@ -37,7 +37,7 @@ def main(args: Namespace) -> None:
     except BaseException:
         folder.discard()
         raise
-    with closing(folder), gaze, closing(Terminal()) as terminal:
+    with closing(folder), closing(Terminal()) as terminal, relaying(gaze, terminal):
         note = f" SIMULATED: {stand_in}." if stand_in else ""
         terminal.say(f"Recording {args.seconds:g} s in {folder.path}.{note}")
         _wait(gaze, args.seconds, terminal)

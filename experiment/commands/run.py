@@ -3,15 +3,15 @@
 from argparse import Namespace
 from contextlib import closing
 
-from experiment.commands.setup import admit, find_tracker, offer_simulator
+from experiment.commands.setup import admit, find_tracker, offer_simulator, sharing
 from experiment.display import Monitor, has_screen
 from experiment.display.monitors import find_monitor
-from experiment.session.launch import Options, run_session
+from experiment.session.launch import run_session
+from experiment.session.options import Options
 from experiment.session.stored import Session
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import load_protocol
 from experiment.settings.rig import Rig
-from stimuli.areas import Size
 from tracker import GazelabError
 
 WINDOWLESS_PX = (1280, 800)
@@ -24,13 +24,9 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
         address = "sim" if take_simulator or args.autopilot else offer_simulator()
         print("No tracker was found, so the gaze is simulated.")
     history = admit(args.data, args.participant, ask=not (args.autopilot or take_simulator))
-    monitor = find_monitor(rig.screen_number) if has_screen() else None
-    if monitor is None:
-        if not args.autopilot:
-            raise GazelabError("There is no screen (DISPLAY is not set); use one, or --autopilot.")
-        print("There is no screen, so the autopilot runs without a window.")
+    monitor = choose_monitor(rig, args.autopilot)
     whole = (monitor.width_px, monitor.height_px) if monitor else None
-    size = args.screen or _whole_screen(rig, monitor)
+    size = args.screen or (rig.whole_screen(monitor) if monitor else rig.size_px or WINDOWLESS_PX)
     if whole and not args.autopilot and (size[0] > whole[0] or size[1] > whole[1]):
         raise GazelabError(
             f"--screen {size[0]}x{size[1]} is larger than the monitor; "
@@ -48,6 +44,7 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
         calibrate=not args.no_calibration,
         autopilot=args.autopilot,
         human_pace=args.human_pace,
+        sharing=sharing(args, rig),
     )
     with closing(Terminal()) as terminal:
         session = run_session(options, history, terminal)
@@ -55,20 +52,17 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
 
 
 def say_where(session: Session) -> None:
-    state = "finished" if session.complete else "was ended early, and is kept"
+    state = "finished" if session.complete else "was ended early; gazelab resume goes on with it"
     kind = "simulated session" if session.simulated else "session"
     print(f"The {kind} {state}. The results are in {session.path.resolve()}")
     if any(event["reason"] == "interrupted" for event in session.events("end")[-1:]):
         raise KeyboardInterrupt
 
 
-def _whole_screen(rig: Rig, monitor: Monitor | None) -> Size:
-    if monitor is None:
-        return rig.size_px or WINDOWLESS_PX
-    size = monitor.width_px, monitor.height_px
-    if rig.size_px not in (None, size):
-        raise GazelabError(
-            f"Screen {monitor.number} is {size[0]}x{size[1]}, but the rig file says "
-            f"{rig.width_px}x{rig.height_px}; correct the resolution or the rig's screen_number."
-        )
-    return size
+def choose_monitor(rig: Rig, autopilot: bool) -> Monitor | None:
+    if has_screen():
+        return find_monitor(rig.screen_number)
+    if not autopilot:
+        raise GazelabError("There is no screen (DISPLAY is not set); use one, or --autopilot.")
+    print("There is no screen, so the autopilot runs without a window.")
+    return None

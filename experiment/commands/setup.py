@@ -1,12 +1,14 @@
 """What the commands that record have to settle first: who, and with which tracker."""
 
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 from experiment.session.folder import check_participant
 from experiment.session.stored import History
 from experiment.settings.rig import Rig
 from tracker import GazelabError, devices
+from tracker.acquisition.commands import Sharing
 from tracker.devices import gazepoint
 
 
@@ -33,6 +35,11 @@ def offer_simulator() -> str:
             "--tracker ADDRESS, or use --tracker sim for simulated gaze."
         )
     return "sim"
+
+
+def sharing(args: Namespace, rig: Rig) -> Sharing:
+    publish = args.publish or rig.publish
+    return Sharing(str(publish) if publish else None, args.lsl_markers or rig.lsl_markers)
 
 
 def admit(data: Path, participant: str, ask: bool = True) -> History:

@@ -14,7 +14,8 @@ from random import Random
 from threading import Event
 
 from experiment.scenarios.base import Materials
-from experiment.session.launch import Options, run_session
+from experiment.session.launch import run_session
+from experiment.session.options import Options
 from experiment.session.plan import GROUPS
 from experiment.session.stored import History
 from experiment.session.terminal import Terminal

@@ -1,11 +1,15 @@
 """The only package that needs a screen. It draws views and reports input, and decides nothing."""
 
+from __future__ import annotations
+
 import os
 import sys
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from experiment.screens.view import Input, View
 from tracker.acquisition.commands import Window
+
+if TYPE_CHECKING:
+    from experiment.screens.view import Input, View
 
 
 class Monitor(NamedTuple):
@@ -23,6 +27,8 @@ class Display:
 
     visible = False
     frame_s = 1 / 60
+    synced = False
+    """Whether flips wait for the screen's refresh, so that `frame_s` was measured."""
     place: Window | None = None
 
     def load(self, view: View) -> None:

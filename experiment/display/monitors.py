@@ -2,7 +2,7 @@
 
 import sys
 
-from experiment.display import Monitor
+from experiment.display import Display, Monitor
 from tracker import GazelabError
 from tracker.errors import reason
 
@@ -30,3 +30,15 @@ def find_monitor(number: int) -> Monitor:
             f"There is no screen {number}; set the rig's screen_number to one of {listed}."
         )
     return monitors[number - 1]
+
+
+def open_window(size_px: tuple[int, int], monitor: Monitor, keep_pointer: bool = False) -> Display:
+    try:
+        from experiment.display.window import PsychoPyDisplay
+
+        return PsychoPyDisplay(size_px, monitor, keep_pointer)
+    except Exception as error:  # whatever the graphics driver or a missing library raises
+        raise GazelabError(
+            f"The window cannot be opened ({reason(error)}); install the graphics driver, and "
+            "the OpenGL libraries that start.py names."
+        ) from error

@@ -120,7 +120,8 @@ class PsychoPyDisplay(Display):
             steps_s.append(perf_counter() - start_s)
         step_s = median(steps_s)
         steady = sorted(steps_s)[-2] - sorted(steps_s)[1] < 0.1 * step_s
-        return step_s if steady and 0.002 < step_s < 0.04 else Display.frame_s
+        self.synced = steady and 0.0025 < step_s < 0.04
+        return step_s if self.synced else Display.frame_s
 
     def _on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> bool:
         if button == pyglet.window.mouse.LEFT:

@@ -14,6 +14,7 @@ Rows = Iterator[dict[str, Any]]
 _IN_OTHER_TABLES = {
     "page",
     "page_end",
+    "process",
     "page_columns",
     "labels",
     "response",
@@ -64,6 +65,7 @@ def _calibrations(tables: SessionTables) -> Rows:
             yield row | {
                 "validation": number,
                 "session_ms": part.session_ms(event["t_s"]),
+                "notes": " ".join(event["notes"]) or None,
                 "passed": int(event["passed"]),
                 "geometry": "measured" if tables.session.screen.measured else "assumed",
             }

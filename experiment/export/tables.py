@@ -16,6 +16,7 @@ from classify.predict import LABEL_COLUMNS, label_rows
 from classify.study.tables import Study
 from experiment.session.stored import Event, Part, Session, page_name
 from tracker import Sample
+from tracker.correction import Correction
 from tracker.samples import NO_COUNTER
 
 _MEASUREMENTS = Sample._fields[Sample._fields.index("left_x_px") : Sample._fields.index("device_s")]
@@ -34,7 +35,7 @@ def frame(rows: Iterable[Mapping[str, Any]], *text: str) -> pl.DataFrame:
 class PartData:
     """One run's samples and pages, on the session's own time line."""
 
-    def __init__(self, session: Session, part: Part) -> None:
+    def __init__(self, session: Session, part: Part, not_before_ms: float) -> None:
         self.part = part
         whole_page = session.protocol is None
         recording = part.recording
@@ -44,9 +45,10 @@ class PartData:
         times = [*self.t_s[:1], *(event["t_s"] for event in part.log[:1])]
         self.origin_s: float = min(times, default=0.0)
         """The part's clock at `session_ms` 0."""
-        if recording and part is not session.parts[0]:
+        if recording and not_before_ms:
             since = datetime.fromisoformat(recording.header["started"]) - session.started
-            self.origin_s -= since.total_seconds()
+            not_before_ms = max(not_before_ms, since.total_seconds() * 1000)
+        self.origin_s -= not_before_ms / 1000
         interval_s = np.median(np.diff(self.t_s[-100:])) if len(self.t_s) > 1 else 0.001
         self.end_s: float = max(
             [*(self.t_s[-1:] + max(interval_s, 1e-6)), *(event["t_s"] for event in part.log[-1:])],
@@ -75,7 +77,8 @@ class PartData:
         pages = []
         for page in self.events("page"):
             end = ends.get(page["page"], cut_off)
-            columns = page["columns"] | end["columns"] | later[page["page"]]
+            lost = any(n["kind"] == "lost" and n["t_s"] >= page["t_s"] for n in self.notices)
+            columns = page["columns"] | {"gap": int(lost)} | end["columns"] | later[page["page"]]
             pages.append(
                 page | {"end_s": end["t_s"], "giveaway": end.get("giveaway"), "columns": columns}
             )
@@ -96,7 +99,10 @@ class PartData:
 class SessionTables:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.parts = [PartData(session, part) for part in session.parts]
+        self.parts: list[PartData] = []
+        for part in session.parts:
+            after_ms = max((last.session_ms(last.end_s) for last in self.parts), default=0)
+            self.parts.append(PartData(session, part, after_ms))
 
     def study(self) -> Study:
         return {"pages": self.pages, "samples": self.samples, "aois": self.aois}
@@ -190,7 +196,16 @@ class SessionTables:
 def _samples(part: PartData) -> pl.DataFrame:
     samples = part.samples
     page_of = np.full(len(samples), len(part.pages))
-    gaze = page_samples(part.t_s, samples["x_px"], samples["y_px"], part.origin_s)
+    x_px, y_px = samples["x_px"].copy(), samples["y_px"].copy()
+    corrected = np.zeros(len(samples), bool)
+    for event in part.events("correction"):
+        rest = slice(np.searchsorted(part.t_s, event["t_s"]), None)
+        raw = samples["x_px"][rest], samples["y_px"][rest]
+        corrected[rest] = event["affine"] is not None
+        x_px[rest], y_px[rest] = (
+            Correction(*event["affine"]).apply(*raw) if event["affine"] else raw
+        )
+    gaze = page_samples(part.t_s, x_px, y_px, part.origin_s)
     t_ms: Floats = np.full(len(samples), np.nan)
     for index, page in enumerate(part.pages):
         span = part.span(page)
@@ -203,6 +218,7 @@ def _samples(part: PartData) -> pl.DataFrame:
         "session_ms": gaze[:, 0],
         "counter": samples["counter"].astype(np.int64),
         **{name: samples[name].round(2 if name.endswith("px") else 5) for name in _MEASUREMENTS},
+        **{f"raw_{n}": np.where(corrected, samples[n].round(2), np.nan) for n in ("x_px", "y_px")},
         "device_s": samples["device_s"].round(6),
         "arrival_ms": to_ms(samples["arrival_s"], part.origin_s),
     }

@@ -121,6 +121,11 @@ class PlannedBlock(ABC):
     def trial(self, index: int, pages: Pages) -> Trial:
         """Practice pages come first."""
 
+    @property
+    @abstractmethod
+    def contents(self) -> object:
+        """What the pages hold, as plain data. A session resumes only if this is unchanged."""
+
     def is_over(self, ends: Ends) -> bool:
         """Whether to stop before the pages run out."""
         return False

@@ -84,6 +84,10 @@ class PlannedSearch(PlannedBlock):
     ) -> tuple[Sequence[View], Callable[[OpenPage], None]]:
         """Any further views that the page needs, and what runs while it is shown."""
 
+    @property
+    def contents(self) -> object:
+        return self.concept, self.deals
+
     def introduce(self, stage: Stage) -> None:
         style, texts = self.style, self.style.texts
         stage.tell("instructions", texts.search_title, self.instructions)
@@ -101,7 +105,7 @@ class PlannedSearch(PlannedBlock):
 
     def trial(self, index: int, pages: Pages) -> Trial:
         items = self.deals[index]
-        areas = image_areas(items, self._cells, self.concept, pages.shown)
+        areas = image_areas(items, self._cells, self.concept, pages.progress.shown)
         next_box = self.style.button_box()
 
         def paint() -> Image:

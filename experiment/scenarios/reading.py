@@ -129,6 +129,10 @@ class _Planned(PlannedBlock):
             for pair in order
         ]
 
+    @property
+    def contents(self) -> object:
+        return [(t.condition, [w.text for w in t.words], t.questions) for t in self.trials]
+
     def introduce(self, stage: Stage) -> None:
         texts = self._style.texts
         stage.tell("instructions", texts.reading_title, texts.reading_instructions)

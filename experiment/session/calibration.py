@@ -9,6 +9,7 @@ from experiment.session.stage import Stage
 from experiment.settings.sections import Calibration
 from tracker import Sample, devices
 from tracker.acquisition.commands import Calibrate
+from tracker.correction import FEWEST_TARGETS, Correction
 from tracker.screen import ASSUMED_DISTANCE_MM, ASSUMED_WIDTH_MM, Point
 from tracker.validation import (
     CALIBRATION_POINTS,
@@ -17,6 +18,7 @@ from tracker.validation import (
     Quality,
     combine,
     measure,
+    middle,
     positions,
 )
 
@@ -24,6 +26,9 @@ _SETTLE_S = 0.7
 _MEASURE_S = 0.7
 _POINT_TIMEOUT_S = 6.0
 _UNATTENDED_TRIES = 2
+
+Gazes = dict[Point, list[Sample]]
+"""The samples measured at each target."""
 
 
 class Calibrator:
@@ -39,8 +44,35 @@ class Calibrator:
         while True:
             tries += 1
             notes = stage.insist(self._calibrate) if calibrate_first or tries > 1 else []
-            if self._judge(stage.insist(self._collect), notes, tries):
+            self._use(None)
+            gaze, correction = stage.insist(self._collect), None
+            if self._settings.correct:
+                gaze, correction = self._correct(gaze, notes)
+            if self._judge(gaze, notes, tries):
+                self._use(correction)
                 return
+
+    def _use(self, correction: Correction | None) -> None:
+        if correction != self._stage.recent.correction:
+            self._stage.recent.correction = correction
+            self._stage.log("correction", affine=correction)
+
+    def _correct(self, gaze: Gazes, notes: list[str]) -> tuple[Gazes, Correction | None]:
+        """Each target's gaze is corrected by a fit to the other targets, so its error is honest."""
+        centres = {at: centre for at in gaze if (centre := middle(positions(gaze[at])))}
+        if len(centres) < FEWEST_TARGETS:
+            notes.append("Too few targets had gaze to fit a correction.")
+            return gaze, None
+        screen = self._stage.gaze.screen
+        raw = combine([measure(positions(samples), at, screen) for at, samples in gaze.items()])
+        notes.append(
+            f"Gaze is corrected. Before that, its accuracy was {degrees(raw.accuracy_deg)}."
+        )
+        corrected = {}
+        for at, samples in gaze.items():
+            others = Correction.fit({other: centres[other] for other in centres if other != at})
+            corrected[at] = [others.corrected(sample) for sample in samples]
+        return corrected, Correction.fit(centres)
 
     def _calibrate(self) -> list[str]:
         """Draw each point as the tracker announces it. Returns notes for the operator."""
@@ -68,17 +100,17 @@ class Calibrator:
                 stage.gaze.send(Calibrate([]))
         return [] if done else ["The tracker did not finish calibrating."]
 
-    def _collect(self) -> dict[Point, list[Sample]]:
+    def _collect(self) -> Gazes:
         stage = self._stage
         self._attempts += 1
         points = [stage.gaze.screen.to_px(point) for point in VALIDATION_POINTS]
-        gaze: dict[Point, list[Sample]] = {point: [] for point in points}
+        gaze: Gazes = {point: [] for point in points}
         for at in Random(self._attempts).sample(points, len(points)):
             start_s = stage.show(target(stage.style, at)) + _SETTLE_S
             gaze[at] = [s for s in stage.watch(_SETTLE_S + _MEASURE_S) if s.t_s >= start_s]
         return gaze
 
-    def _judge(self, gaze: dict[Point, list[Sample]], notes: list[str], tries: int) -> bool:
+    def _judge(self, gaze: Gazes, notes: list[str], tries: int) -> bool:
         stage, screen = self._stage, self._stage.gaze.screen
         by_eye = {
             eye: [measure(positions(samples, eye), at, screen) for at, samples in gaze.items()]
@@ -106,7 +138,7 @@ class Calibrator:
             ]
         ]
         picture = stage.folder.save_picture(f"validation-{self._attempts}", view)
-        stage.log("validation", passed=not problems, rows=rows, picture=picture)
+        stage.log("validation", passed=not problems, notes=notes, rows=rows, picture=picture)
         verdict = f"failed ({'; '.join(problems)})" if problems else "passed"
         stage.terminal.say(" ".join([f"Validation {verdict}: {summary(overall['both'])}.", *notes]))
         if stage.participant and stage.unattended:

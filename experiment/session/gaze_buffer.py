@@ -7,10 +7,12 @@ import numpy as np
 
 from classify.page import Floats, page_samples
 from tracker import Gaze, Sample
+from tracker.correction import Correction
 
 
 class GazeBuffer:
     def __init__(self, gaze: Gaze) -> None:
+        self.correction: Correction | None = None
         self._gaze = gaze
         self._columns = array("d"), array("d"), array("d")
         self._unread: list[Sample] = []
@@ -35,7 +37,8 @@ class GazeBuffer:
 
     def _fetch(self) -> None:
         t_s, x_px, y_px = self._columns
-        for sample in self._gaze.drain():
+        for raw in self._gaze.drain():
+            sample = self.correction.corrected(raw) if self.correction else raw
             self._unread.append(sample)
             t_s.append(sample.t_s)
             x_px.append(sample.x_px)

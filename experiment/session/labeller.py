@@ -42,11 +42,12 @@ class LabellingService:
                 self._reply(Failed(str(error)))
 
     def _start(self, start: Start) -> Ready:
-        self._labeller = Labeller(
-            [load_model(path) for path in start.models], None, start.use_truth
-        )
+        session = Session(start.session)
+        began = [event["memories"] for event in session.events("start")]
+        models = [load_model(path) for path in session.models]
+        self._labeller = Labeller(models, began[0] if began else None, start.use_truth)
         problems = []
-        for path in start.earlier_sessions:
+        for path in [] if began else start.earlier_sessions:
             try:
                 for entry in entries(SessionTables(Session(path)).study()):
                     self._labeller.learn(entry.page, entry.truth)
@@ -54,7 +55,13 @@ class LabellingService:
                 problems.append(str(error))
         for page in _warm_up_pages():
             self._labeller.label(page)
-        return Ready(dict(self._labeller.memories), problems)
+        memories, owed = dict(self._labeller.memories), {}
+        labelled = {event["page"] for event in session.events("labels")}
+        for entry in entries(SessionTables(session).study()) if session.pages else ():
+            if entry.row["page"] not in labelled:
+                owed[entry.row["page"]] = self._labeller.label(entry.page)
+            self._labeller.learn(entry.page, entry.truth)
+        return Ready(memories, problems, owed)
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ from experiment.session.folder import SessionFolder
 from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
 from experiment.session.scoreboard import Finished, Scoreboard
 from experiment.session.terminal import Terminal
-from tracker import GazelabError
+from tracker import Gaze, GazelabError
+from tracker.acquisition.commands import Publish
 from tracker.process import Child
 
 # A fixed fraction of a frame, in which the page gets to the labeller ahead of the next screen.
@@ -25,16 +26,16 @@ class Labelling:
     """
 
     def __init__(
-        self, start: Start, folder: SessionFolder, terminal: Terminal, inline: bool
+        self, start: Start, folder: SessionFolder, gaze: Gaze, terminal: Terminal, inline: bool
     ) -> None:
-        self._folder, self._terminal = folder, terminal
+        self._folder, self._gaze, self._terminal = folder, gaze, terminal
         self._replies: SimpleQueue[tuple[Reply | None, float]] = SimpleQueue()
         self._waiting: dict[str, Finished] = {}
         self._unanswered: Counter[str] = Counter()
         self._unsettled: Finished | None = None
         self._last: Finished | None = None
         self._scoreboard = Scoreboard()
-        self._closing = False
+        self._closing = self._dead = False
         self._child = None
         self._send: Callable[[Start | ToLabel | Learn], None]
         if inline:
@@ -53,6 +54,8 @@ class Labelling:
             raise GazelabError(failed or "The labelling process did not start; reinstall gazelab.")
         for problem in reply.problems:
             self._terminal.warn(f"an earlier session is left out of the model: {problem}")
+        for page, labels in reply.owed.items():
+            self._folder.log("labels", self._gaze.now_s(), page=page, labels=labels)
         return reply
 
     def submit(self, finished: Finished) -> None:
@@ -69,12 +72,13 @@ class Labelling:
             if isinstance(reply, Labelled):
                 self._log(reply, arrived_at)
             elif not self._closing:
+                self._dead = True
                 self._terminal.warn(
                     "labelling has stopped; recording goes on, and "
                     "'gazelab predict session' gives the labels afterwards"
                 )
         for name, finished in list(self._waiting.items()):
-            if not self._unanswered[name] and finished is not self._unsettled:
+            if (self._dead or not self._unanswered[name]) and finished is not self._unsettled:
                 self._terminal.say(self._scoreboard.add(self._waiting.pop(name)))
 
     def conclude(self) -> None:
@@ -114,3 +118,5 @@ class Labelling:
         latency_ms = round((arrived_at - finished.ended_at) * 1000, 2)
         details = {"page": reply.name, "latency_ms": latency_ms, "labels": reply.labels}
         self._folder.log("labels", finished.end_s, **details)
+        labels = [label._asdict() for label in reply.labels]
+        self._gaze.send(Publish("labels", {"page": reply.name, "labels": labels}))

@@ -2,13 +2,14 @@
 
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from classify.models.files import read_model_file, starting_model
-from experiment.display import Display, Monitor
+from experiment.display import Display
+from experiment.display.monitors import open_window
 from experiment.participant.autopilot import SimulatedParticipant
 from experiment.scenarios.base import Materials
 from experiment.screens.canvas import Style
@@ -16,47 +17,20 @@ from experiment.session import stored
 from experiment.session.folder import SessionFolder
 from experiment.session.labelling import Labelling
 from experiment.session.messages import Start
+from experiment.session.options import Options
 from experiment.session.pages import Pages
 from experiment.session.plan import GROUPS, Plan, Request, fresh_seed, make_plan, make_style
+from experiment.session.progress import Progress, this_process
 from experiment.session.runner import Runner
 from experiment.session.stage import SessionEnded, Stage
 from experiment.session.stored import History
-from experiment.session.terminal import Terminal
-from experiment.settings.protocol import Protocol
-from experiment.settings.rig import Rig
-from tracker import Gaze, GazelabError, Screen, devices
+from experiment.session.terminal import Terminal, relaying
+from tracker import GazelabError, devices
 from tracker.acquisition.client import LiveGaze
 from tracker.acquisition.virtual import VirtualGaze
+from tracker.recording.folders import require_room
 
-
-@dataclass(frozen=True)
-class Options:
-    protocol: Protocol
-    address: str
-    screen: Screen
-    monitor: Monitor | None = None
-    """None runs with no window."""
-    rig: Rig = field(default_factory=Rig)
-    seed: int | None = None
-    pages: int | None = None
-    models: Sequence[Path] = ()
-    calibrate: bool = True
-    autopilot: bool = False
-    human_pace: bool = False
-
-    @property
-    def simulated_eyes(self) -> bool:
-        return devices.parse_address(self.address)[0] == "sim"
-
-    @property
-    def virtual_clock(self) -> bool:
-        return self.simulated_eyes and self.autopilot and not self.human_pace
-
-    @property
-    def stand_in(self) -> str | None:
-        """Why the session is not data from a person, if it is not."""
-        reasons = [devices.stand_in(self.address), "autopilot" if self.autopilot else None]
-        return ", ".join(filter(None, reasons)) or None
+_ROOM_TO_RESUME_MB = 10
 
 
 def run_session(
@@ -80,7 +54,10 @@ def run_session(
         "seed": seed,
         "group": seed % GROUPS,
         "pages": options.pages,
+        "plan_checksum": plan.checksum,
         "calibrate": options.calibrate,
+        "human_pace": options.human_pace,
+        "monitor": options.monitor,
         "rig": options.rig.model_dump(),
         "protocol": protocol.model_dump(mode="json"),
         "seen": seen,
@@ -88,6 +65,35 @@ def run_session(
     } | ({"day": day} if protocol.days > 1 else {})
     models = _choose_models(plan, options.models)
     folder = SessionFolder.create(history, screen, details, models, plan.needed_mb)
+    return _conduct(options, plan, style, folder, history, terminal)
+
+
+def resume_session(
+    session: stored.Session, options: Options, history: History, terminal: Terminal
+) -> stored.Session:
+    protocol, header = options.protocol, session.header
+    style = make_style(
+        protocol, (options.screen.width_px, options.screen.height_px), options.stand_in
+    )
+    request = Request(header["seed"], header["pages"], header["day"], header["seen"])
+    plan = make_plan(Materials(protocol.images, protocol.passages), protocol, style, request)
+    if plan.checksum != header["plan_checksum"]:
+        raise GazelabError(
+            f"The images or passages of {session.path} have changed since it began, so its pages "
+            "would differ; put them back as they were."
+        )
+    require_room(session.path, _ROOM_TO_RESUME_MB)
+    return _conduct(options, plan, style, SessionFolder(session.path, header), history, terminal)
+
+
+def _conduct(
+    options: Options,
+    plan: Plan,
+    style: Style,
+    folder: SessionFolder,
+    history: History,
+    terminal: Terminal,
+) -> stored.Session:
     with ExitStack() as stack:
         try:
             pages = _set_up(stack, options, plan, style, folder, history, terminal)
@@ -98,12 +104,20 @@ def run_session(
                 folder.discard()
             raise
         running = stack.pop_all()
-    try:
-        with running:
-            _run(plan, pages, options.calibrate)
-    finally:
-        folder.close()
+    with ExitStack() as closing:
+        closing.push(partial(_close, folder.close))
+        closing.push(partial(_close, running.close))
+        _run(plan, pages, options.calibrate)
     return stored.Session(folder.path)
+
+
+def _close(close: Callable[[], None], _: object, failure: BaseException | None, __: object) -> None:
+    """Closing after a failure tends to fail too, and must not hide the first cause."""
+    try:
+        close()
+    except GazelabError:
+        if failure is None:
+            raise
 
 
 def _choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
@@ -131,13 +145,17 @@ def _set_up(
     address, simulated = options.address, options.stand_in is not None
     if options.simulated_eyes and "seed=" not in address:
         address = f"sim://seed={plan.seed}&{devices.parse_address(address)[1]}"
-    gaze: Gaze = (VirtualGaze if options.virtual_clock else LiveGaze)(
-        address, options.screen, folder.part
+    kind = VirtualGaze if options.virtual_clock else LiveGaze
+    gaze = kind(address, options.screen, folder.part, options.sharing)
+    stack.enter_context(relaying(gaze, terminal))
+    folder.log("process", gaze.now_s(), **this_process())
+    session = stored.Session(folder.path)
+    progress = Progress.of(session)
+    earlier = [other.path for other in history.like(simulated) if other.number < session.number]
+    start = Start(folder.path, earlier, plan.protocol.learn_from_truth)
+    labelling = Labelling(
+        start, folder, gaze, terminal, options.virtual_clock and not options.monitor
     )
-    stack.enter_context(gaze)
-    earlier = [session.path for session in history.like(simulated)]
-    start = Start(stored.Session(folder.path).models, earlier, plan.protocol.learn_from_truth)
-    labelling = Labelling(start, folder, terminal, options.virtual_clock and not options.monitor)
     stack.callback(labelling.close)
     gaze.wait_for_samples()
     display = _open_display(options)
@@ -158,30 +176,28 @@ def _set_up(
         )
     stage = Stage(display, gaze, style, folder, terminal, participant)
     stage.each_frame.append(lambda f: labelling.poll(f.samples[-1].t_s if f.samples else None))
-    stage.log("start", frame_s=display.frame_s, window=display.place, memories=memories)
+    stage.log(
+        "start",
+        tracker=options.address,
+        frame_s=display.frame_s,
+        window=display.place,
+        memories=memories,
+    )
     note = f" SIMULATED: {options.stand_in}." if simulated else ""
     terminal.say(
         f"Session {folder.header['session']} of {history.participant}: {plan.protocol.name}, "
         f"seed {plan.seed}, in {folder.path}.{note}\n"
         "In the window: F2 skips a page, F3 the rest of a block, F5 recalibrates, Escape ends."
     )
-    return Pages(stage, labelling)
+    return Pages(stage, labelling, progress)
 
 
 def _open_display(options: Options) -> Display:
     if options.monitor is None:
         return Display()
-    try:
-        from experiment.display.window import PsychoPyDisplay
-
-        size_px = options.screen.width_px, options.screen.height_px
-        pointer_is_gaze = devices.parse_address(options.address)[0] == "mouse"
-        return PsychoPyDisplay(size_px, options.monitor, keep_pointer=pointer_is_gaze)
-    except Exception as error:  # whatever the graphics driver or a missing library raises
-        raise GazelabError(
-            f"The window cannot be opened ({type(error).__name__}: {error}); install the "
-            "graphics driver, and the OpenGL libraries that start.py names."
-        ) from error
+    size_px = options.screen.width_px, options.screen.height_px
+    pointer_is_gaze = devices.parse_address(options.address)[0] == "mouse"
+    return open_window(size_px, options.monitor, keep_pointer=pointer_is_gaze)
 
 
 def _run(plan: Plan, pages: Pages, calibrate: bool) -> None:
@@ -193,6 +209,11 @@ def _run(plan: Plan, pages: Pages, calibrate: bool) -> None:
             reason = "finished"
         except SessionEnded as ended:
             reason = ended.reason
+        except GazelabError as error:
+            raise GazelabError(
+                f"{str(error).rstrip('.')}; the session has stopped, and "
+                f"'gazelab resume {stage.folder.path}' goes on with it."
+            ) from error
         finally:
             stage.log("end", reason=reason)
         runner.say_goodbye()

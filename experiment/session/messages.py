@@ -9,7 +9,7 @@ from classify.page import Label, Page, Truth
 
 
 class Start(NamedTuple):
-    models: Sequence[Path]
+    session: Path
     earlier_sessions: Sequence[Path]
     use_truth: bool
 
@@ -28,6 +28,8 @@ class Ready(NamedTuple):
     memories: dict[str, Memory]
     """What the models have learnt from the participant's earlier sessions."""
     problems: list[str]
+    owed: dict[str, list[Label]]
+    """The labels of pages that an interruption left without any."""
 
 
 class Labelled(NamedTuple):

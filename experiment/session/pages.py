@@ -1,6 +1,5 @@
 """Shows a page, and records its beginning, its end and what ended it."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,9 +11,11 @@ import numpy as np
 from classify.page import Page, Truth, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
 from experiment.session.labelling import Labelling
+from experiment.session.progress import Progress
 from experiment.session.scoreboard import Finished
 from experiment.session.stage import Escape, Frame, Stage
 from experiment.session.stored import page_name
+from tracker.acquisition.commands import PageEnd, PageStart
 
 _CUT_SHORT = ("skip", "skip_block", "escape", "aborted")
 
@@ -35,14 +36,10 @@ class Pages:
 
     stage: Stage
     labelling: Labelling
-    count: int = 0
-    shown: Counter[str] = field(default_factory=Counter)
-    """How often each image has been on a page."""
+    progress: Progress
     context: dict[str, Any] = field(default_factory=dict)
     """Columns that the runner gives the next page: its block, trial and so on."""
     title: str = ""
-    ends: list[dict[str, Any]] = field(default_factory=list)
-    """How each page of the present block ended."""
 
     @contextmanager
     def show(self, stimulus: Stimulus) -> Iterator["OpenPage"]:
@@ -74,17 +71,21 @@ class OpenPage:
         self._truth = {**pages.context, **stimulus.columns, **stimulus.truth}
         self.ended_by: str | None = None
         self.onset_s = stage.show(stimulus.view)
-        pages.count += 1
-        pages.shown.update(row["item"] for row in stimulus.aois if "item" in row)
-        self.name = page_name(stage.folder.header["session"], pages.count)
+        number = pages.progress.pages + 1
+        pages.progress.shown.update(row["item"] for row in stimulus.aois if "item" in row)
+        self.name = page_name(stage.folder.header["session"], number)
         stage.gaze.mark(f"page {self.name} start")
         stage.recent.forget(self.onset_s)
         columns = {
-            "order": stage.folder.header["pages_before"] + pages.count,
+            "order": stage.folder.header["pages_before"] + number,
             **pages.context,
             **stimulus.columns,
             "picture": stage.folder.save_picture(self.name, stimulus.view),
         }
+        self._columns = columns
+        labels = [row.get("text") or row.get("item", "") for row in stimulus.aois]
+        areas = [(*row, label) for row, label in zip(rows, labels, strict=True)]
+        stage.gaze.send(PageStart(self.name, self.onset_s, columns["picture"], areas))
         stage.folder.log("page", self.onset_s, page=self.name, columns=columns, aois=stimulus.aois)
 
     def frames(self) -> Iterator[Frame]:
@@ -157,4 +158,5 @@ class OpenPage:
         ending = None if giveaway is None else self._aois[giveaway]
         stage.folder.log("page_end", until_s, page=self.name, giveaway=ending, columns=columns)
         stage.gaze.mark(f"page {self.name} end")
-        self._pages.ends.append(columns | {"practice": self._pages.context["practice"]})
+        stage.gaze.send(PageEnd(self.name, until_s, self._columns | columns))
+        self._pages.progress.ends[self._columns["block"]].append(self._columns | columns)

@@ -1,5 +1,7 @@
 """Turns a protocol and a seed into the blocks and pages of one session."""
 
+import hashlib
+import json
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -30,6 +32,11 @@ class Plan:
     @property
     def labels(self) -> list[str]:
         return list(dict.fromkeys(label for block in self.blocks for label in block.labels))
+
+    @property
+    def checksum(self) -> str:
+        contents = json.dumps([block.contents for block in self.blocks])
+        return hashlib.sha256(contents.encode()).hexdigest()
 
     @property
     def needed_mb(self) -> float:

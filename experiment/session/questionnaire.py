@@ -18,9 +18,8 @@ ITEMS = (
 GRADES = range(1, 11)
 
 
-def ask_questionnaire(stage: Stage) -> None:
+def ask_questionnaire(stage: Stage, answers: dict[str, int]) -> None:
     """Each grade is logged as it is given. A later grade for an item replaces the earlier."""
-    answers: dict[str, int] = {}
 
     def step() -> None:
         while True:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cache, partial
 
-from experiment.scenarios.base import PlannedBlock, Trial
+from experiment.scenarios.base import Ends, PlannedBlock, Trial
 from experiment.screens.common import cross, message
 from experiment.screens.view import SKIP_PAGE, View
 from experiment.session.calibration import Calibrator
@@ -34,12 +34,16 @@ class Runner:
         stage.tell("welcome", texts.welcome_title, texts.welcome)
         if self._calibrates:
             self._calibrator.run(calibrate_first=True)
+        rest_first = False
         for number, block in enumerate(self._plan.blocks, 1):
-            if number > 1 and self._plan.protocol.break_between_blocks:
+            if _is_done(block, self._pages.progress.ends[number]):
+                continue
+            if rest_first and self._plan.protocol.break_between_blocks:
                 self._take_break()
             self._run_block(number, block)
+            rest_first = True
         if self._plan.protocol.questionnaire:
-            ask_questionnaire(stage)
+            ask_questionnaire(stage, self._pages.progress.ratings)
 
     def say_goodbye(self) -> None:
         stage = self._stage
@@ -51,15 +55,22 @@ class Runner:
 
     def _run_block(self, number: int, block: PlannedBlock) -> None:
         stage, pages, texts, settings = self._stage, self._pages, self._texts, block.settings
-        pages.ends = []
+        ends = pages.progress.ends[number]
+        first = len(ends)
         block.introduce(stage)
-        for index in range(block.pages):
+        while not _is_done(block, ends):
+            index = len(ends)
             done = index - settings.practice_pages
             if index == 0 and done < 0:
                 stage.tell("practice", texts.practice_title, texts.practice, texts.start)
             elif index and done == 0:
                 stage.tell("begin", texts.begin_title, texts.begin, texts.start)
-            elif done > 0 and settings.break_every and done % settings.break_every == 0:
+            elif (
+                index > first
+                and done > 0
+                and settings.break_every
+                and done % settings.break_every == 0
+            ):
                 self._take_break()
             trial = block.trial(index, pages)
             if trial.announce:
@@ -72,11 +83,9 @@ class Runner:
                 "practice": int(done < 0),
                 "drift_deg": drift.error_deg,
             }
-            place = "practice" if done < 0 else block.progress(done + 1, pages.ends)
+            place = "practice" if done < 0 else block.progress(done + 1, ends)
             pages.title = f"{settings.scenario}, {place}"
             trial.run()
-            if pages.ends[-1]["ended_by"] == "skip_block" or block.is_over(pages.ends):
-                return
 
     def _lead_up_to(self, trial: Trial) -> Drift:
         """Make sure of the tracker and show the cross, while a thread draws the page."""
@@ -142,6 +151,11 @@ class Runner:
         stage.tell("break", texts.break_title, texts.break_text, texts.go_on)
         if self._calibrates:
             self._calibrator.run(calibrate_first=False)
+
+
+def _is_done(block: PlannedBlock, ends: Ends) -> bool:
+    skipped = any(end["ended_by"] == "skip_block" for end in ends[-1:])
+    return skipped or len(ends) >= block.pages or block.is_over(ends)
 
 
 def _draw(views: Sequence[View]) -> None:

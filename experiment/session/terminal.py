@@ -1,9 +1,10 @@
 """What the operator reads while a session runs."""
 
 import contextlib
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from tracker import Notice
+from tracker import Gaze, Notice
 
 _WARNINGS = {
     "warning": "{message}",
@@ -33,6 +34,17 @@ class Terminal:
 
     def close(self) -> None:
         self._printer.shutdown()
+
+
+@contextlib.contextmanager
+def relaying(gaze: Gaze, terminal: Terminal) -> Iterator[None]:
+    """Closes `gaze` at the end, and passes on what it had to say while closing."""
+    try:
+        with gaze:
+            yield
+    finally:
+        for notice in gaze.notices():
+            terminal.relay(notice)
 
 
 def _print(text: str) -> None:

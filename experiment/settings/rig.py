@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from experiment.display import Monitor
 from experiment.settings.base import Settings
 from tracker import GazelabError, Screen
 
@@ -13,6 +14,8 @@ DEFAULT_FILE = Path("rig.toml")
 
 class Rig(Settings):
     tracker: str | None = None
+    publish: int | str | None = None
+    lsl_markers: str | None = None
     screen_number: int = Field(default=1, ge=1)
     # The bounds catch centimetres, inches and metres.
     width_mm: float | None = Field(default=None, ge=120, le=10_000)
@@ -37,6 +40,15 @@ class Rig(Settings):
     @property
     def size_px(self) -> tuple[int, int] | None:
         return (self.width_px, self.height_px) if self.width_px and self.height_px else None
+
+    def whole_screen(self, monitor: Monitor) -> tuple[int, int]:
+        size = monitor.width_px, monitor.height_px
+        if self.size_px not in (None, size):
+            raise GazelabError(
+                f"Screen {monitor.number} is {size[0]}x{size[1]}, but the rig file says "
+                f"{self.width_px}x{self.height_px}; correct the resolution or screen_number."
+            )
+        return size
 
     def screen(self, size_px: tuple[int, int], monitor_px: tuple[int, int] | None = None) -> Screen:
         """The geometry of an area of `size_px`, which may be less than the whole monitor."""

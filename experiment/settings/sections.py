@@ -38,6 +38,7 @@ class Passages(Settings):
 
 class Calibration(Settings):
     points: Literal[5, 9] = 9
+    correct: bool = False
     max_error_deg: float = Field(default=1.0, gt=0)
     max_target_error_deg: float = Field(default=2.5, gt=0)
     max_precision_deg: float = Field(default=0.5, gt=0)

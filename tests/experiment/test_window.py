@@ -128,7 +128,7 @@ def test_an_outage_pauses_and_a_killed_session_exports(xvfb, emulator, gazelab):
     pages = table("out", "pages")
     assert pages.select("ended_by", "complete", "gap").rows() == [
         ("click", 1, 1),
-        ("crash", 0, None),
+        ("crash", 0, 0),
     ]
     assert pages["samples"].min() > 10 and set(pages["session_complete"]) == {0}
 

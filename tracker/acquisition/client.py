@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tracker import devices
-from tracker.acquisition.commands import Command, Mark, Start
+from tracker.acquisition.commands import Command, Mark, Sharing, Start
 from tracker.acquisition.ring import SLOTS, Ring
 from tracker.errors import TrackerError
 from tracker.process import Child
@@ -22,7 +22,7 @@ from tracker.screen import Screen
 
 STALE_S = 0.25
 CONNECT_TIMEOUT_S = 15.0
-_CLOSE_TIMEOUT_S = 60.0
+_CLOSE_TIMEOUT_S = 600.0  # fetching a tracker's own file can take minutes
 _UNKNOWN: dict[str, Any] = dict.fromkeys(
     Sample._fields[Sample._fields.index("x_px") : Sample._fields.index("device_s")], nan
 )
@@ -114,13 +114,13 @@ class Gaze(ABC):
 class LiveGaze(Gaze):
     """A tracker that is read by the acquisition process."""
 
-    def __init__(self, address: str, screen: Screen, folder: Path | None) -> None:
+    def __init__(self, address: str, screen: Screen, folder: Path | None, sharing: Sharing) -> None:
         super().__init__(address, screen, folder)
         self._answered = threading.Event()
         self._connected = self._closing = False
         self._child = Child("tracker.acquisition.worker", self._receive, self._ring.fds)
         self.pid = self._child.pid
-        self._child.send(Start(address, screen, self._ring.handle, folder))
+        self._child.send(Start(address, screen, self._ring.handle, folder, sharing))
         self._ring.close_fds()
         self._answered.wait(CONNECT_TIMEOUT_S)
         if not self._connected:
@@ -156,19 +156,26 @@ class LiveGaze(Gaze):
 
 
 def connect(
-    address: str, *, screen: Screen, record: bool | str | os.PathLike[str] = True
+    address: str,
+    *,
+    screen: Screen,
+    record: bool | str | os.PathLike[str] = True,
+    publish: int | str | None = None,
+    lsl_markers: str | None = None,
 ) -> LiveGaze:
     """Start acquisition from the tracker at `address`, whose whole range maps to `screen`.
 
     Gaze and markers are recorded in a new folder inside `record`, which is `data` by default.
-    `record=False` keeps nothing.
+    `record=False` keeps nothing. `publish` is a port or ZeroMQ address for other programs to
+    subscribe to, and `lsl_markers` the name of an LSL stream that gets the markers.
     """
+    sharing = Sharing(str(publish) if publish else None, lsl_markers)
     devices.parse_address(address)
     if record is False:
-        return LiveGaze(address, screen, None)
+        return LiveGaze(address, screen, None, sharing)
     folder = new_folder(DEFAULT_DATA if record is True else Path(record), "recording")
     try:
-        return LiveGaze(address, screen, folder)
+        return LiveGaze(address, screen, folder, sharing)
     except TrackerError:
         shutil.rmtree(folder)
         raise

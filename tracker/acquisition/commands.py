@@ -7,11 +7,21 @@ from typing import NamedTuple
 from tracker.screen import Point, Screen
 
 
+class Sharing(NamedTuple):
+    """What other programs may see. By default, nothing."""
+
+    publish: str | None = None
+    """A port on loopback, or a whole ZeroMQ address."""
+    lsl_markers: str | None = None
+    """The name of an LSL marker stream."""
+
+
 class Start(NamedTuple):
     address: str
     screen: Screen
     ring: str
     folder: Path | None
+    sharing: Sharing
 
 
 class Mark(NamedTuple):
@@ -34,6 +44,11 @@ class PageEnd(NamedTuple):
     name: str
     t_s: float
     variables: Mapping[str, object]
+
+
+class Publish(NamedTuple):
+    topic: str
+    content: Mapping[str, object]
 
 
 class Calibrate(NamedTuple):
@@ -66,4 +81,4 @@ class Window(NamedTuple):
     height: int
 
 
-Command = Mark | PageStart | PageEnd | Calibrate | Follow | Window
+Command = Mark | PageStart | PageEnd | Publish | Calibrate | Follow | Window

@@ -3,22 +3,26 @@
 from collections.abc import Callable, Iterable
 from math import isfinite, isnan, nan
 
+from tracker import devices
+from tracker.acquisition.broadcast import Broadcast
+from tracker.acquisition.commands import Command, Mark, Publish, Start
 from tracker.acquisition.ring import Ring
 from tracker.clock import ClockMap
 from tracker.recording.writer import Recorder
-from tracker.samples import SAMPLE_STRUCT, Notice, Reading
-from tracker.screen import Screen
+from tracker.samples import SAMPLE_STRUCT, Notice, Reading, Sample
 
 
 class Pipeline:
-    def __init__(
-        self, screen: Screen, ring: Ring, recorder: Recorder | None, tell: Callable[[Notice], None]
-    ) -> None:
+    def __init__(self, start: Start, ring: Ring, tell: Callable[[Notice], None]) -> None:
+        self._broadcast = Broadcast(start.sharing)
+        self._recorder = None
+        if start.folder:
+            simulated = devices.stand_in(start.address) is not None
+            self._recorder = Recorder(start.folder, start.address, start.screen, simulated)
         self.clock = ClockMap()
         self.last_arrival_s = nan
-        self._size_px = screen.width_px, screen.height_px
+        self._size_px = start.screen.width_px, start.screen.height_px
         self._ring = ring
-        self._recorder = recorder
         self._tell = tell
         self._last_t_s = -float("inf")
 
@@ -37,6 +41,26 @@ class Pipeline:
     def record(self, notice: Notice) -> None:
         if self._recorder:
             self._recorder.add_notice(notice)
+        topic = "marker" if notice.kind == "marker" else "notice"
+        self._broadcast.publish(topic, {"kind": notice.kind, "t_s": notice.t_s, **notice.details})
+
+    def obey(self, command: Command) -> None:
+        if isinstance(command, Mark):
+            self.record(Notice("marker", {"text": command.text}, command.t_s))
+            self._broadcast.mark(*command)
+        elif isinstance(command, Publish):
+            self._broadcast.publish(*command)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the recording cannot be written, while it cannot."""
+        return self._recorder.problem if self._recorder else None
+
+    def close(self, now_s: float) -> None:
+        self.record(Notice("closed", {}, now_s))
+        if self._recorder:
+            self._recorder.close()
+        self._broadcast.close()
 
     def lose(self, why: str, now_s: float) -> None:
         """Open a gap, which the next sample closes."""
@@ -68,6 +92,8 @@ class Pipeline:
         self._last_t_s, self.last_arrival_s = t_s, arrival_s
         if self._recorder:
             self._recorder.add_sample(packed, reading.fields)
+        if self._broadcast.publishes:
+            self._broadcast.publish("gaze", Sample._make(SAMPLE_STRUCT.unpack(packed))._asdict())
         if self._ring.lost:
             self._ring.lost = False
             self.announce(Notice("back", {}, t_s))

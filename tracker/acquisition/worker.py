@@ -1,19 +1,19 @@
 """The acquisition process: reads the device, and gets it back when it drops."""
 
 import contextlib
+import traceback
 from math import isnan
 from queue import SimpleQueue
 from threading import Event
 from time import perf_counter
 
 from tracker import devices
-from tracker.acquisition.commands import Calibrate, Command, Mark, Start
+from tracker.acquisition.commands import Calibrate, Command, Start
 from tracker.acquisition.pipeline import Pipeline
 from tracker.acquisition.ring import Ring
 from tracker.devices.base import Driver
 from tracker.errors import GazelabError, TrackerError, reason
 from tracker.process import link_to_parent
-from tracker.recording.writer import Recorder
 from tracker.samples import Notice
 
 READ_TIMEOUT_S = 0.05
@@ -30,24 +30,32 @@ class Worker:
         self._reported_disk = False
         self._driver: Driver
         self._pipeline: Pipeline
-        self._recorder: Recorder | None = None
         self._parent = link_to_parent(self._handle)
 
     def run(self) -> None:
         try:
             if start := self._start.get():
                 self._open(start)
-                while not self._stopping.is_set():
-                    self._read_while_connected()
-                    self._reopen()
-                self._finish()
+                self._acquire(start)
         except GazelabError as error:
             self._fail(str(error))
+        except Exception as error:
+            traceback.print_exc()
+            self._fail(f"Acquisition stopped on a fault in gazelab ({error!r}).")
         finally:
-            if self._recorder:
-                self._recorder.close()
-                self._check_disk()
             self._parent.hang_up()
+
+    def _acquire(self, start: Start) -> None:
+        try:
+            while not self._stopping.is_set():
+                self._read_while_connected()
+                self._reopen()
+        finally:
+            try:
+                self._finish(start)
+            finally:
+                self._pipeline.close(perf_counter())
+                self._check_disk()
 
     def _open(self, start: Start) -> None:
         self._driver = devices.make_driver(start.address, start.screen)
@@ -57,13 +65,12 @@ class Worker:
             raise TrackerError(
                 f"No tracker answers at {start.address} ({reason(error)}); {self._driver.advice}."
             ) from error
-        if start.folder:
-            simulated = devices.stand_in(start.address) is not None
-            self._recorder = Recorder(start.folder, start.address, start.screen, simulated)
-        ring = Ring(start.ring)
-        self._pipeline = Pipeline(start.screen, ring, self._recorder, self._tell)
+        try:
+            self._pipeline = Pipeline(start, Ring(start.ring), self._tell)
+        except GazelabError:
+            self._driver.close()
+            raise
         self._driver.tell = lambda notice: self._pipeline.take([notice], perf_counter())
-        self._folder = start.folder
         self._pipeline.announce(Notice("connected", {}, perf_counter()))
 
     def _read_while_connected(self) -> None:
@@ -88,13 +95,12 @@ class Worker:
             if not self._stopping.is_set():
                 self._driver.close()
 
-    def _finish(self) -> None:
+    def _finish(self, start: Start) -> None:
         try:
-            self._driver.finish(self._folder)
+            self._driver.finish(start.folder)
         except (OSError, TrackerError) as error:  # our own recording is whole all the same
             self._driver.tell(Notice("warning", {"message": reason(error)}))
         self._driver.close()
-        self._pipeline.record(Notice("closed", {}, perf_counter()))
 
     def _reopen(self) -> None:
         self._pipeline.clock.forget()
@@ -109,9 +115,8 @@ class Worker:
                 self._stopping.set()
             self._start.put(message)
             return
-        if isinstance(message, Mark):
-            self._pipeline.record(Notice("marker", {"text": message.text}, message.t_s))
-        elif isinstance(message, Calibrate):
+        self._pipeline.obey(message)
+        if isinstance(message, Calibrate):
             self._calibrating = bool(message.points)  # a device may send no gaze meanwhile
         with contextlib.suppress(OSError):  # the reading loop reports an outage
             self._driver.obey(message)
@@ -122,9 +127,9 @@ class Worker:
         self._parent.send(notice)
 
     def _check_disk(self) -> None:
-        if self._recorder and self._recorder.problem and not self._reported_disk:
+        if (problem := self._pipeline.problem) and not self._reported_disk:
             self._reported_disk = True
-            self._fail(self._recorder.problem)
+            self._fail(problem)
 
     def _fail(self, message: str) -> None:
         self._parent.send(Notice("failed", {"message": message}, perf_counter()))

@@ -12,6 +12,9 @@ from tracker.screen import Point
 
 DEFAULT_PORT = 4242
 _CONNECT_TIMEOUT_S = 2.0
+_RECONNECT_TIMEOUT_S = 0.35  # trying again is quicker than waiting for TCP to do so
+_PROBE = "COMPANY_ID"
+_PROBE_EVERY_S = 0.25
 _IDENTITY = ("PRODUCT_ID", "SERIAL_ID", "API_ID", "SCREEN_SIZE", "TIME_TICK_FREQUENCY")
 # Not KB: what is typed on the tracker's computer is none of the recording's business.
 _FIELD_GROUPS = (
@@ -42,7 +45,7 @@ def interpret(message: Message) -> Reading | Notice | None:
         return Notice("malformed", {"text": str(message.fields)[:2000]})
     if message.tag == "CAL" and name == "CALIB_RESULT":
         return Notice("calibration_done", {"result": message.fields})
-    if message.tag in ("NACK", "UPDATE") or name in _IDENTITY:
+    if (message.tag in ("NACK", "UPDATE") and name != _PROBE) or name in _IDENTITY:
         return Notice("device", {"reply": message.tag, "fields": message.fields})
     return None if message.tag else Notice("malformed", message.fields)
 
@@ -50,10 +53,12 @@ def interpret(message: Message) -> Reading | Notice | None:
 class Gazepoint(Driver):
     advice = "start Gazepoint Control, and check the address"
     reopens_when_silent = True
+    _connect_timeout_s = _CONNECT_TIMEOUT_S
 
     def open(self) -> None:
         address = host_and_port(self.where, DEFAULT_PORT)
-        self._socket = socket.create_connection(address, _CONNECT_TIMEOUT_S)
+        self._socket = socket.create_connection(address, self._connect_timeout_s)
+        self._connect_timeout_s, self._silent_s = _RECONNECT_TIMEOUT_S, 0.0
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._decoder = opengaze.Decoder()
         # Replies carry no request number and mix with samples, so nothing waits for them.
@@ -69,7 +74,13 @@ class Gazepoint(Driver):
         try:
             data = self._socket.recv(1 << 16)
         except TimeoutError:
+            self._silent_s += timeout_s
+            if self._silent_s >= _PROBE_EVERY_S:
+                # A computer that has restarted resets the connection only when spoken to.
+                self._silent_s = 0.0
+                self._send(encode("GET", ID=_PROBE))
             return []
+        self._silent_s = 0.0
         if not data:
             raise ConnectionError("the tracker closed the connection")
         return [item for message in self._decoder.feed(data) if (item := interpret(message))]

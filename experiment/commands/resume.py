@@ -1,0 +1,50 @@
+"""`gazelab resume`: goes on with an interrupted session, at its next page."""
+
+from argparse import Namespace
+from contextlib import closing
+
+from experiment.commands.run import choose_monitor, say_where
+from experiment.commands.setup import sharing
+from experiment.session.launch import resume_session
+from experiment.session.options import Options
+from experiment.session.progress import check_resumable
+from experiment.session.stored import History, Session, session_folders
+from experiment.session.terminal import Terminal
+from experiment.settings.protocol import Protocol
+from experiment.settings.rig import Rig
+from tracker import GazelabError
+
+
+def main(args: Namespace) -> None:
+    folders = session_folders(args.session)
+    if len(folders) != 1:
+        raise GazelabError(f"{args.session} holds {len(folders)} sessions; name one's folder.")
+    session = Session(folders[0].resolve())
+    history = History(session.path.parent, session.participant)
+    check_resumable(session, history)
+    header = session.header
+    rig, autopilot = Rig(**header["rig"]), header["autopilot"] or args.autopilot
+    monitor = choose_monitor(rig, autopilot)
+    if not autopilot and monitor and list(monitor) != header["monitor"]:
+        _, width, height = header["monitor"]
+        raise GazelabError(f"{session.path} ran on a {width}x{height} screen; resume it on one.")
+    options = Options(
+        Protocol.model_validate(session.protocol),
+        args.tracker or header["tracker"],
+        session.screen,
+        monitor,
+        rig,
+        seed=header["seed"],
+        pages=header["pages"],
+        calibrate=header["calibrate"] and not args.no_calibration,
+        autopilot=autopilot,
+        human_pace=header["human_pace"] or args.human_pace,
+        sharing=sharing(args, rig),
+    )
+    if (options.stand_in is not None) != session.simulated:
+        raise GazelabError(
+            f"{session.path} would mix real and simulated pages; resume it as it was started."
+        )
+    with closing(Terminal()) as terminal:
+        session = resume_session(session, options, history, terminal)
+    say_where(session)
