@@ -1,5 +1,6 @@
 """Labels a recorded study, page by page, as a live session would have."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -22,6 +23,9 @@ LABEL_COLUMNS = {
     "probability": pl.Float64,
     "model": pl.String,
     "simulated": pl.Int8,
+    "probabilities": pl.String,
+    "low": pl.Float64,
+    "high": pl.Float64,
 }
 
 
@@ -35,8 +39,19 @@ def label_rows(
     participant: str, page: str, labels: Sequence[Label], simulated: int | None
 ) -> list[tuple[object, ...]]:
     return [
-        (participant, page, aoi, label, str(prediction), probability, model, simulated)
-        for aoi, label, prediction, probability, model, *_ in labels
+        (
+            participant,
+            page,
+            aoi,
+            label,
+            str(prediction),
+            probability,
+            model,
+            simulated,
+            json.dumps(classes, ensure_ascii=False) if classes else None,
+            *(interval or (None, None)),
+        )
+        for aoi, label, prediction, probability, model, classes, interval in labels
     ]
 
 

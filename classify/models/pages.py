@@ -110,10 +110,8 @@ class PageModel(Model):
 
     @classmethod
     def from_json(cls, label: str, name: str, saved: dict[str, Any]) -> Self:
-        compared = (
-            Pair.from_json(saved["compared"]) if saved["compared"] and "scales" in saved else None
-        )
-        weights, scales = np.array(saved["weights"]), np.array(saved.get("scales", []))
+        compared = Pair.from_json(saved["compared"]) if saved["compared"] else None
+        weights, scales = np.array(saved["weights"]), np.array(saved["scales"])
         return cls(
             label,
             name,
