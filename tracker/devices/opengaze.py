@@ -34,18 +34,27 @@ class Decoder:
 
     def __init__(self) -> None:
         self._rest = b""
+        self._layout: list[str] = []
+        self._names: list[str] = []
 
     def feed(self, data: bytes) -> list[Message]:
         *lines, self._rest = (self._rest + data).split(b"\n")
         if len(self._rest) > MAX_MESSAGE_BYTES:
             lines.append(self._rest)
             self._rest = b""
-        return [
-            _decode(text)
-            for line in lines
-            for piece in _MESSAGE_START.split(line.decode(errors="replace"))
-            if (text := piece.strip())
+        return [message for line in lines for message in self._in(line.decode(errors="replace"))]
+
+    def _in(self, line: str) -> list[Message]:
+        # Records differ only between their quotation marks, so one like the last needs no parsing.
+        parts = line.split('"')
+        if parts[::2] == self._layout and "&" not in line:
+            return [Message("REC", dict(zip(self._names, parts[1::2], strict=False)))]
+        messages = [
+            _decode(text) for piece in _MESSAGE_START.split(line) if (text := piece.strip())
         ]
+        if [(tag, [*fields.values()]) for tag, fields in messages] == [("REC", parts[1::2])]:
+            self._layout, self._names = parts[::2], list(messages[0].fields)
+        return messages
 
 
 def _decode(text: str) -> Message:

@@ -1,0 +1,163 @@
+"""Starts a session's processes and window, runs it, and takes them down again."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from experiment.display import Display
+from experiment.display.monitors import open_window
+from experiment.participant.autopilot import SimulatedParticipant
+from experiment.screens.canvas import Style
+from experiment.session import stored
+from experiment.session.folder import SessionFolder
+from experiment.session.labelling import Labelling
+from experiment.session.messages import Start
+from experiment.session.options import Options
+from experiment.session.pages import Pages
+from experiment.session.plan import Plan
+from experiment.session.progress import Progress, this_process
+from experiment.session.runner import Runner
+from experiment.session.stage import SessionEnded, Stage
+from experiment.session.stored import History
+from experiment.session.terminal import Terminal, relaying
+from tracker import GazelabError, devices
+from tracker.acquisition.client import LiveGaze
+from tracker.acquisition.virtual import VirtualGaze
+
+
+def conduct(
+    options: Options,
+    plan: Plan,
+    style: Style,
+    folder: SessionFolder,
+    history: History,
+    terminal: Terminal,
+) -> stored.Session:
+    with ExitStack() as stack:
+        try:
+            pages = _set_up(stack, options, plan, style, folder, history, terminal)
+        except BaseException:
+            try:
+                stack.close()
+            finally:
+                folder.discard()
+            raise
+        running = stack.pop_all()
+    with ExitStack() as closing:
+        closing.push(partial(_close, folder.close))
+        closing.push(partial(_close, running.close))
+        _run(plan, pages, options.calibrate)
+    return stored.Session(folder.path)
+
+
+def _close(close: Callable[[], None], _: object, failure: BaseException | None, __: object) -> None:
+    """Closing after a failure tends to fail too, and must not hide the first cause."""
+    try:
+        close()
+    except GazelabError:
+        if failure is None:
+            raise
+
+
+def _set_up(
+    stack: ExitStack,
+    options: Options,
+    plan: Plan,
+    style: Style,
+    folder: SessionFolder,
+    history: History,
+    terminal: Terminal,
+) -> Pages:
+    address, simulated = options.address, options.stand_in is not None
+    if options.simulated_eyes and "seed=" not in address:
+        address = f"sim://seed={plan.seed}&{devices.parse_address(address)[1]}"
+    kind = VirtualGaze if options.virtual_clock else LiveGaze
+    gaze = kind(address, options.screen, folder.part, options.sharing)
+    stack.enter_context(relaying(gaze, terminal))
+    folder.log("process", gaze.now_s(), **this_process())
+    session = stored.Session(folder.path)
+    progress = Progress.of(session)
+    earlier = [other.path for other in history.like(simulated) if other.number < session.number]
+    start = Start(folder.path, earlier, plan.protocol.learn_from_truth)
+    labelling = Labelling(
+        start, folder, gaze, terminal, options.virtual_clock and not options.monitor
+    )
+    stack.callback(labelling.close)
+    gaze.wait_for_samples()
+    display = _open_display(options)
+    stack.callback(display.close)
+    if display.place:
+        gaze.send(display.place)
+    memories = labelling.wait_until_ready().memories
+
+    participant = None
+    if options.autopilot or options.simulated_eyes:
+        participant = SimulatedParticipant(
+            gaze,
+            plan.seed,
+            folder.header["session"],
+            answers=options.autopilot,
+            steers_eyes=options.simulated_eyes,
+            hurried=not (options.simulated_eyes or options.human_pace),
+        )
+    stage = Stage(display, gaze, style, folder, terminal, participant)
+    stage.each_frame.append(lambda f: labelling.poll(f.samples[-1].t_s if f.samples else None))
+    stage.log(
+        "start",
+        tracker=options.address,
+        frame_s=display.frame_s,
+        window=display.place,
+        memories=memories,
+    )
+    note = f" SIMULATED: {options.stand_in}." if simulated else ""
+    terminal.say(
+        f"Session {folder.header['session']} of {history.participant}: {plan.protocol.name}, "
+        f"seed {plan.seed}, in {folder.path}.{note}\n"
+        "In the window: F2 skips a page, F3 the rest of a block, F5 recalibrates, Escape ends."
+    )
+    return Pages(stage, labelling, progress)
+
+
+def _open_display(options: Options) -> Display:
+    if options.monitor is None:
+        return Display()
+    size_px = options.screen.width_px, options.screen.height_px
+    pointer_is_gaze = devices.parse_address(options.address)[0] == "mouse"
+    return open_window(size_px, options.monitor, keep_pointer=pointer_is_gaze)
+
+
+def _run(plan: Plan, pages: Pages, calibrate: bool) -> None:
+    stage, runner = pages.stage, Runner(plan, pages, calibrate)
+    reason = "failed"
+    with _stopping_on_signals(stage):
+        try:
+            runner.run()
+            reason = "finished"
+        except SessionEnded as ended:
+            reason = ended.reason
+        except GazelabError as error:
+            raise GazelabError(
+                f"{str(error).rstrip('.')}; the session has stopped, and "
+                f"'gazelab resume {stage.folder.path}' goes on with it."
+            ) from error
+        finally:
+            stage.log("end", reason=reason)
+        runner.say_goodbye()
+
+
+@contextmanager
+def _stopping_on_signals(stage: Stage) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = {
+        number: signal.signal(number, lambda *_: setattr(stage, "stop_requested", True))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
