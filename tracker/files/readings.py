@@ -7,29 +7,29 @@ from pathlib import Path
 import polars as pl
 
 from tracker import recording
-from tracker.devices import opengaze
-from tracker.devices.gazepoint import interpret
 from tracker.errors import GazelabError
-from tracker.files.table import LIMIT_MB, read_table
-from tracker.files.text import read_text
+from tracker.files import vendors
+from tracker.files.table import read_table
+from tracker.files.vendors.contents import Contents, to_fractions
 from tracker.recording.reader import Recording
 from tracker.samples import NO_COUNTER, Reading
 from tracker.screen import Screen
 
 
 def read_readings(path: Path, screen: Screen) -> Iterator[Reading]:
-    """`screen` gives the size of a `samples` table's pixels; other files know their own."""
+    """`screen` gives the size of the pixels in a file that does not state its own screen."""
     if path.is_dir():
         headers = sorted(path.glob(f"**/{recording.HEADER}"))
         if len({header.parent.parent for header in headers}) != 1:
             raise GazelabError(f"{path} is not one session; name a session's folder or a file.")
         return (reading for header in headers for reading in _own(Recording(header.parent)))
-    text = read_text(path, LIMIT_MB)
-    start = text[:100_000].upper()
-    if "<REC " in start:
-        output = map(interpret, opengaze.Decoder().feed(text.encode() + b"\n"))
-        return (item for item in output if isinstance(item, Reading))
-    return _gazepoint_table(path) if "BPOGX" in start else _samples_table(path, screen)
+    reader = vendors.reader_for(path)
+    if reader is None:
+        return _samples_table(path, screen)
+    contents = reader(path, screen)
+    if contents.samples.is_empty():
+        raise GazelabError(f"{path} holds events but no samples; replay a file of all the gaze.")
+    return _vendors(contents, contents.screen or screen)
 
 
 def _own(source: Recording) -> Iterator[Reading]:
@@ -40,13 +40,12 @@ def _own(source: Recording) -> Iterator[Reading]:
         yield Reading(t_s, counter, *fractions, *values[6:12])
 
 
-def _gazepoint_table(path: Path) -> Iterator[Reading]:
-    table = read_table(path, ["TIME", "BPOGX", "BPOGY", "BPOGV"])
-    for row in table.cells.iter_rows(named=True):
-        try:
-            yield opengaze.to_reading({k.upper(): v.strip() for k, v in row.items() if v})
-        except ValueError:
-            continue
+def _vendors(contents: Contents, screen: Screen) -> Iterator[Reading]:
+    rows = to_fractions(contents.samples, screen).iter_rows()
+    fields = contents.fields.cast(pl.String).iter_rows(named=True)
+    for row, sent in zip(rows, fields, strict=True):
+        named = {name: value for name, value in sent.items() if value is not None}
+        yield Reading._make((*row, named))
 
 
 def _samples_table(path: Path, screen: Screen) -> Iterator[Reading]:

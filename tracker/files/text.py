@@ -8,8 +8,8 @@ from pathlib import Path
 from tracker.errors import GazelabError, reason
 
 
-def read_text(path: Path, limit_mb: int) -> str:
-    """UTF-8 or UTF-16 text, from a plain or `.gz` file."""
+def read_text(path: Path, limit_mb: int, errors: str = "strict") -> str:
+    """UTF-8 or UTF-16 text, from a plain or `.gz` file. `errors` is as for `bytes.decode`."""
     limit = limit_mb * 1_000_000
     too_large = GazelabError(f"{path} is larger than the limit of {limit_mb:,} MB; split it.")
     try:
@@ -21,7 +21,7 @@ def read_text(path: Path, limit_mb: int) -> str:
                 data += block
                 if len(data) > limit:
                     raise too_large
-        return data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data), errors)
     except (OSError, EOFError, zlib.error) as error:
         raise GazelabError(f"{path} cannot be read ({reason(error)}).") from error
     except UnicodeDecodeError as error:
