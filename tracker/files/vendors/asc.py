@@ -156,7 +156,7 @@ def _samples(parsed: pl.DataFrame, clock: _Clock, fixations: pl.DataFrame) -> pl
     session_ms = time_ms + clock.shift_ms(parsed["line"])
     left, right = (_fixation_numbers(session_ms, fixations, eye) for eye in EYES.values())
     number = np.where(parsed["left_x_px"].is_null().to_numpy(), right, left)
-    made = {
+    made: dict[str, pl.Expr | pl.Series] = {
         "session_ms": pl.Series(session_ms),
         "counter": pl.lit(None, pl.Int64),
         "device_fixation": pl.Series(number, nan_to_null=True).cast(pl.Int64),

@@ -99,4 +99,4 @@ def _single_spaced(text: str) -> bytes:
     codes = np.frombuffer(text.encode().translate(_BLANKS), np.uint8)
     kept = codes != ord(" ")
     kept[1:] |= kept[:-1]
-    return codes[kept].tobytes()
+    return bytes(codes[kept].data)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tracker.files.table import plain_name
-from tracker.files.vendors.contents import Contents, Floats, Trial, interval_ms
+from tracker.files.vendors.contents import Contents, Floats, Trial
 from tracker.screen import Screen
 
 _OWN = ["participant", "page", "t_ms", "session", "simulated"]
@@ -66,7 +66,7 @@ class _Pages:
             .group_by("index")
             .agg(
                 first_ms=time_ms.min(),
-                last_ms=time_ms.max(),
+                end_ms=time_ms.max() + time_ms.diff().median().fill_null(0),
                 samples=pl.len(),
                 invalid_samples=pl.col("x_px").null_count(),
                 missing_samples=pl.when(steps.count() > 0).then((steps - 1).clip(0).sum()),
@@ -94,11 +94,10 @@ class _Pages:
         )
 
     def table(self, contents: Contents, screen: Screen, reserved: Collection[str]) -> pl.DataFrame:
-        step_ms = interval_ms(contents.samples["session_ms"].to_numpy())
         rows = []
         for n, (trial, onset_ms) in enumerate(zip(self.trials, self.onsets_ms, strict=True)):
             measured: dict[str, Any] = self.measured.get(n, {})
-            end_ms = measured["last_ms"] + step_ms if measured else trial.end_ms
+            end_ms = measured["end_ms"] if measured else trial.end_ms
             rows.append(
                 {
                     "page": self.names[n],
