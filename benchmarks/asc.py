@@ -21,7 +21,8 @@ from tracker.files.vendors import read_vendor_file
 from tracker.files.vendors.study import study_tables
 
 SCREEN = Screen(1024, 768)
-SMALL = ["monoRemote500_cut.asc", "mono2000.asc"]
+# pymovements 0.28 raises on the files that announce HTARGET.
+SMALL = ["mono2000.asc", "mono1000_input.asc"]
 _TIMESTAMP = re.compile(r"\b\d{7,8}\b(?!\.)")
 
 
