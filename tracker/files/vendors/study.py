@@ -12,6 +12,7 @@ from tracker.files.vendors.contents import Contents, Floats, Trial
 from tracker.screen import Screen
 
 _OWN = ["participant", "page", "t_ms", "session", "simulated"]
+_DECIMALS = {"px": 2, "ms": 3, "mm": 5, "au": 5, "s": 6}
 
 
 def study_tables(
@@ -35,7 +36,8 @@ def study_tables(
             ends_ms = onsets_ms + (events["duration_ms"].fill_null(0).to_numpy() if lasts else 0)
             at = _trial_at(trials, onsets_ms, ends_ms)
             events = grid.place(events, at, "onset_ms" if lasts else "t_ms")
-        if name == "fixations":  # a study's fixations must each have a page
+        if name == "fixations" and events["page"].has_nulls():
+            # A study's fixations must each have a page.
             tables["fixations_between_pages"] = events.filter(pl.col("page").is_null())
             events = events.drop_nulls("page")
         tables[name] = events
@@ -44,13 +46,7 @@ def study_tables(
         for page, trial in zip(grid.names, trials, strict=True)
         for name, aoi in zip(_distinct(str(a["aoi"]) for a in trial.aois), trial.aois, strict=True)
     )
-    return {
-        name: table.select(
-            pl.lit(participant).alias("participant"), pl.all(), session=1, simulated=0
-        )
-        for name, table in tables.items()
-        if len(table)
-    }
+    return {name: _stamped(table, participant) for name, table in tables.items() if len(table)}
 
 
 class _Pages:
@@ -80,18 +76,12 @@ class _Pages:
         self.zero_ms = min([*contents.samples["session_ms"][:1], self.onsets_ms[0]])
 
     def place(self, table: pl.DataFrame, index: pl.Series, time: str) -> pl.DataFrame:
-        onset_ms = pl.Series(self.onsets_ms, dtype=pl.Float64).gather(index)
-        return table.select(
-            pl.Series("page", self.names).gather(index),
-            (pl.col("session_ms") - onset_ms).alias(time),
-            pl.all(),
-        ).with_columns(
-            (pl.col("session_ms") - self.zero_ms).round(3),
-            pl.col(time, "^duration_ms$").round(3),
-            pl.col("^.*_px$").round(2),
-            pl.col("^.*_(mm|au)$").round(5),
-            pl.col("^device_s$").round(6),
-        )
+        times_ms = table["session_ms"].to_numpy()
+        onsets_ms = pl.Series(self.onsets_ms, dtype=pl.Float64).gather(index).to_numpy()
+        columns: dict[str, Floats | pl.Series] = {time: times_ms - onsets_ms, **table.to_dict()}
+        columns["session_ms"] = times_ms - self.zero_ms
+        page = pl.Series("page", self.names).gather(index)
+        return pl.DataFrame([page, *(_rounded(name, values) for name, values in columns.items())])
 
     def table(self, contents: Contents, screen: Screen, reserved: Collection[str]) -> pl.DataFrame:
         rows = []
@@ -120,6 +110,25 @@ class _Pages:
                 for name, column in zip(variables, columns, strict=True)
             ]
         )
+
+
+def _rounded(name: str, values: Floats | pl.Series) -> pl.Series:
+    decimals = _DECIMALS.get(name.rpartition("_")[2])
+    if isinstance(values, pl.Series):
+        if decimals is None or values.dtype != pl.Float64 or values.null_count() == len(values):
+            return values
+        values = values.to_numpy()
+    return pl.Series(name, values.round(decimals or 0), nan_to_null=True)
+
+
+def _stamped(table: pl.DataFrame, participant: str) -> pl.DataFrame:
+    shared: dict[str, list[str | int]] = {
+        "participant": [participant],
+        "session": [1],
+        "simulated": [0],
+    }
+    who, *rest = (pl.Series(*column).new_from_index(0, len(table)) for column in shared.items())
+    return pl.DataFrame([who, *table.get_columns(), *rest])
 
 
 def _trial_at(trials: list[Trial], onsets_ms: Floats, ends_ms: Floats) -> pl.Series:
