@@ -85,10 +85,11 @@ def bare(port):
     os._exit(0)
 
 
-def cpu_s():
+def cpu_meter():
+    """Finding the threads takes time, so it is done before the measurement."""
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    threads = (f"/proc/{p.pid}/task/{t.id}/schedstat" for p in processes for t in p.threads())
-    return sum(int(Path(path).read_text().split()[0]) for path in threads) / 1e9
+    threads = [Path(f"/proc/{p.pid}/task/{t.id}/schedstat") for p in processes for t in p.threads()]
+    return lambda: sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 
 
 def be_client(name, port):
@@ -115,6 +116,7 @@ def be_client(name, port):
             sum(range(50))
         result["busy"].append((newest(), perf_counter()))
 
+    cpu_s = cpu_meter()
     start_s, start_cpu_s = perf_counter(), cpu_s()
     while perf_counter() < start_s + CPU_S:
         newest()

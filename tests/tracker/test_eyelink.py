@@ -232,7 +232,7 @@ def test_the_stand_in_and_the_driver_keep_to_the_real_package():
                 signature.bind(*parameters)
                 signature.bind(*(p for p in parameters if p.default is p.empty))
                 offered.add(method_name)
-    drivers = Path(tracker.__file__).with_name("devices").glob("eyelink*.py")
+    drivers = Path(tracker.__file__).with_name("devices").glob("eyelink/*.py")
     source = "".join(path.read_text(encoding="utf-8") for path in drivers)
     used = set(re.findall(r"\b_?(?:pylink|link|sample|eye|item)\.(\w+)", source))
     assert len(used) > 40 and used <= offered

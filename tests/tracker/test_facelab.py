@@ -12,8 +12,8 @@ from tests.helpers import wait_for
 from tests.tracker.contract import SCREEN, check_contract, check_outage
 from tests.tracker.facelab_server import FIELDS, Sender, packet, root, wrap
 from tracker.devices import make_driver
-from tracker.devices.facelab import to_reading
-from tracker.devices.facelab_packets import MAX_OBJECT_BYTES, Decoder, Malformed, Packet
+from tracker.devices.facelab.driver import to_reading
+from tracker.devices.facelab.packets import MAX_OBJECT_BYTES, Decoder, Malformed, Packet
 from tracker.errors import TrackerError
 
 TIMING, GAZE = packet()[9:36], packet()[275:]

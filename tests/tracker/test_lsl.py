@@ -15,10 +15,10 @@ from tests.tracker.contract import SCREEN, check_contract, check_outage
 from tests.tracker.lsl_outlet import Outlet
 from tracker.clock import ClockMap
 from tracker.devices import make_driver
-from tracker.devices.lsl import split_address
-from tracker.devices.lsl_clock import Correction
-from tracker.devices.lsl_library import load_pylsl, quiet_config
-from tracker.devices.lsl_markers import MarkerOutlet
+from tracker.devices.lsl.clock import Correction
+from tracker.devices.lsl.driver import split_address
+from tracker.devices.lsl.library import load_pylsl, quiet_config
+from tracker.devices.lsl.markers import MarkerOutlet
 from tracker.errors import TrackerError
 from tracker.recording.reader import Recording
 from tracker.samples import Reading

@@ -2,7 +2,7 @@ from math import inf, isnan, nan
 
 import pytest
 
-from tracker.devices.lsl_channels import Channel, Stream, map_channels, repeat_detector
+from tracker.devices.lsl.channels import Channel, Stream, map_channels, repeat_detector
 from tracker.errors import TrackerError
 from tracker.screen import Screen
 

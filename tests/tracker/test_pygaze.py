@@ -12,7 +12,7 @@ import pytest
 import tracker
 from tests.helpers import wait_for
 from tests.tracker.contract import SCREEN, check_contract, check_outage
-from tracker.devices.pygaze_backends import BACKENDS, parse, to_reading
+from tracker.devices.pygaze.backends import BACKENDS, parse, to_reading
 from tracker.errors import TrackerError
 from tracker.recording.reader import Recording
 

@@ -32,7 +32,7 @@ class Broadcast:
                     f"Nothing can be published at {address} ({reason(error)}); give a free port."
                 ) from error
         if sharing.lsl_markers:
-            from tracker.devices.lsl_markers import MarkerOutlet
+            from tracker.devices.lsl.markers import MarkerOutlet
 
             self._markers = MarkerOutlet(sharing.lsl_markers)
 

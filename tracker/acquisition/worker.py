@@ -75,13 +75,15 @@ class Worker:
 
     def _read_while_connected(self) -> None:
         pipeline = self._pipeline
-        heard_s = perf_counter()
+        heard_s = check_s = perf_counter()
         try:
             while not self._stopping.is_set():
                 output = self._driver.read(READ_TIMEOUT_S)
                 now_s = perf_counter()
                 pipeline.take(output, now_s)
-                self._check_disk()
+                if now_s > check_s:
+                    check_s = now_s + READ_TIMEOUT_S
+                    self._check_disk()
                 if pipeline.last_arrival_s == now_s or self._calibrating:
                     heard_s = now_s
                 elif now_s - heard_s > REOPEN_AFTER_S and self._driver.reopens_when_silent:

@@ -18,12 +18,12 @@ class Device(NamedTuple):
 
 
 DEVICES = {
-    "eyelink": Device("tracker.devices.eyelink:EyeLink", calibrates=True),
-    "facelab": Device("tracker.devices.facelab:FaceLab"),
+    "eyelink": Device("tracker.devices.eyelink.driver:EyeLink", calibrates=True),
+    "facelab": Device("tracker.devices.facelab.driver:FaceLab"),
     "gazepoint": Device("tracker.devices.gazepoint:Gazepoint", calibrates=True),
-    "lsl": Device("tracker.devices.lsl:LslStream"),
+    "lsl": Device("tracker.devices.lsl.driver:LslStream"),
     "mouse": Device("tracker.devices.mouse:Mouse", "mouse as gaze"),
-    "pygaze": Device("tracker.devices.pygaze:PyGaze"),
+    "pygaze": Device("tracker.devices.pygaze.driver:PyGaze"),
     "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
     "sim": Device("tracker.devices.sim:Simulator", "simulated gaze", calibrates=True),
 }

@@ -13,6 +13,7 @@ from tracker.screen import Point
 DEFAULT_PORT = 4242
 _CONNECT_TIMEOUT_S = 2.0
 _RECONNECT_TIMEOUT_S = 0.35  # trying again is quicker than waiting for TCP to do so
+_READ_BYTES = 1 << 14
 _PROBE = "COMPANY_ID"
 _PROBE_EVERY_S = 0.25
 _IDENTITY = ("PRODUCT_ID", "SERIAL_ID", "API_ID", "SCREEN_SIZE", "TIME_TICK_FREQUENCY")
@@ -69,10 +70,10 @@ class Gazepoint(Driver):
         )
 
     def read(self, timeout_s: float) -> Output:
-        if self._socket.gettimeout() != timeout_s:
+        if self._socket.timeout != timeout_s:
             self._socket.settimeout(timeout_s)
         try:
-            data = self._socket.recv(1 << 16)
+            data = self._socket.recv(_READ_BYTES)
         except TimeoutError:
             self._silent_s += timeout_s
             if self._silent_s >= _PROBE_EVERY_S:

@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Mapping
-from math import isfinite, isnan, nan
+from collections.abc import Callable, Mapping
+from math import inf, isinf, isnan, nan
 from typing import NamedTuple
 
 from tracker.samples import NO_COUNTER, Reading
@@ -15,6 +15,16 @@ _MESSAGE_START = re.compile(r"(?=<(?:REC|ACK|NACK|CAL|UPDATE|SET|GET)\b)")
 _TAG = re.compile(r"<([A-Z]+)\b")
 _ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
 _CONTROL = re.compile(r"[\x00-\x1f]")
+
+# Each measurement, with the field that says whether it is valid.
+_FLAGS = (
+    *((f"{eye}POG{axis}", f"{eye}POGV") for eye in "BLR" for axis in "XY"),
+    *((f"{eye}PMM", f"{eye}PMMV") for eye in "LR"),
+    *((f"{eye}PUPILD", f"{eye}PUPILV") for eye in "LR"),
+    *((f"{eye}PD", f"{eye}PV") for eye in "LR"),
+    *((f"{eye}EYEZ", f"{eye}PUPILV") for eye in "LR"),
+    ("FPOGID", "FPOGV"),
+)
 
 
 class Message(NamedTuple):
@@ -42,7 +52,10 @@ class Decoder:
         if len(self._rest) > MAX_MESSAGE_BYTES:
             lines.append(self._rest)
             self._rest = b""
-        return [message for line in lines for message in self._in(line.decode(errors="replace"))]
+        messages = []
+        for line in lines:
+            messages += self._in(line.decode("utf-8", "replace"))
+        return messages
 
     def _in(self, line: str) -> list[Message]:
         # Records differ only between their quotation marks, so one like the last needs no parsing.
@@ -73,46 +86,34 @@ def _decode(text: str) -> Message:
 def to_reading(fields: Mapping[str, str]) -> Reading:
     """A record's meaning. Raises `ValueError` if it holds no gaze fields, or a broken number."""
 
-    def number(name: str) -> float:
-        value = float(fields.get(name, "nan").replace(",", "."))
-        return value if isfinite(value) else nan
-
-    def flagged(name: str, flag: str) -> float:
-        # An invalid record repeats old values or holds zeros, so only the flag counts.
-        return number(name) if fields.get(flag) == "1" else nan
-
-    def pupil_mm(eye: str) -> float:
-        if eye + "PMM" in fields:
-            return flagged(eye + "PMM", eye + "PMMV")
-        return 1000 * flagged(eye + "PUPILD", eye + "PUPILV")
-
-    left_x, left_y = flagged("LPOGX", "LPOGV"), flagged("LPOGY", "LPOGV")
-    right_x, right_y = flagged("RPOGX", "RPOGV"), flagged("RPOGY", "RPOGV")
-    if "BPOGV" in fields:
-        x, y = flagged("BPOGX", "BPOGV"), flagged("BPOGY", "BPOGV")
-    elif "LPOGV" in fields or "RPOGV" in fields:
+    try:
+        values = _measurements(fields, float)
+    except ValueError:
+        values = _measurements(fields, lambda text: float(text.replace(",", ".")))
+    x, y, left_x, left_y, right_x, right_y, *sizes, left_z, right_z, fixation, device_s = values
+    left_mm, right_mm, left_m, right_m, left_au, right_au = sizes
+    if "LPMM" not in fields:
+        left_mm, right_mm = 1000 * left_m, 1000 * right_m
+    if "BPOGV" not in fields:
+        if "LPOGV" not in fields and "RPOGV" not in fields:
+            raise ValueError("it has no gaze fields")
         x, y = _mean(left_x, right_x), _mean(left_y, right_y)
-    else:
-        raise ValueError("it has no gaze fields")
     counter = int(fields.get("CNT", NO_COUNTER))
     if abs(counter) >= 1 << 63:
         raise ValueError("its counter is out of range")
-    return Reading(
-        number("TIME"),
-        counter,
-        x,
-        y,
-        left_x,
-        left_y,
-        right_x,
-        right_y,
-        pupil_mm("L"),
-        pupil_mm("R"),
-        flagged("LPD", "LPV"),
-        flagged("RPD", "RPV"),
-        1000 * _mean(flagged("LEYEZ", "LPUPILV"), flagged("REYEZ", "RPUPILV")),
-        flagged("FPOGID", "FPOGV"),
-        fields,
+    eyes = left_x, left_y, right_x, right_y, left_mm, right_mm, left_au, right_au
+    return Reading(device_s, counter, x, y, *eyes, 1000 * _mean(left_z, right_z), fixation, fields)
+
+
+def _measurements(fields: Mapping[str, str], number: Callable[[str], float]) -> list[float]:
+    """Those of `_FLAGS`, and the time. An invalid one repeats an old value or holds zero."""
+    get = fields.get
+    values = [number(get(name, "nan")) if get(flag) == "1" else nan for name, flag in _FLAGS]
+    values.append(number(get("TIME", "nan")))
+    return (
+        [nan if isinf(value) else value for value in values]
+        if inf in values or -inf in values
+        else values
     )
 
 

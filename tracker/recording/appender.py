@@ -5,14 +5,15 @@ import json
 import os
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from io import FileIO
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from tracker.errors import reason
 
-WRITE_EVERY_S = 0.02
+WRITE_EVERY_S = 0.03
 SYNC_EVERY_S = 1.0
 
 
@@ -27,13 +28,16 @@ class Appender:
     tried again, and `problem` says why in the meantime.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, gather: Callable[[], None] = lambda: None) -> None:
+        """`gather` runs before each write, on the writing thread, and may append."""
         self.folder = folder
+        self._gather = gather
         self.problem: str | None = None
         self._queue: deque[tuple[str, bytes]] = deque()
         self._unwritten: dict[str, bytearray] = {}
         self._files: dict[str, FileIO] = {}
-        self._wake = threading.Event()
+        self._unsynced: set[FileIO] = set()
+        self._wake: SimpleQueue[None] = SimpleQueue()  # waits more cheaply than an Event
         self._closing = threading.Event()
         self._threads = [
             threading.Thread(target=job, daemon=True)
@@ -48,11 +52,11 @@ class Appender:
     def append_json(self, name: str, entry: Mapping[str, Any]) -> None:
         """Add one line, and write it without delay."""
         self.append(name, json.dumps(entry).encode() + b"\n")
-        self._wake.set()
+        self._wake.put(None)
 
     def close(self) -> None:
         self._closing.set()
-        self._wake.set()
+        self._wake.put(None)
         for thread in self._threads:
             thread.join()
         self._write()
@@ -62,8 +66,8 @@ class Appender:
 
     def _keep_writing(self) -> None:
         while not self._closing.is_set():
-            if self._wake.wait(WRITE_EVERY_S):
-                self._wake.clear()
+            with contextlib.suppress(Empty):
+                self._wake.get(timeout=WRITE_EVERY_S)
             self._write()
 
     def _keep_syncing(self) -> None:
@@ -71,6 +75,7 @@ class Appender:
             self._sync()
 
     def _write(self) -> None:
+        self._gather()
         for _ in range(len(self._queue)):
             name, data = self._queue.popleft()
             self._unwritten.setdefault(name, bytearray()).extend(data)
@@ -82,11 +87,13 @@ class Appender:
                 while unwritten:
                     del unwritten[: self._files[name].write(unwritten)]
                 del self._unwritten[name]
+                self._unsynced.add(self._files[name])
             except OSError as error:
                 problem = cannot_write(self.folder / name, error)
         self.problem = problem
 
     def _sync(self) -> None:
-        for file in list(self._files.values()):
+        for _ in range(len(self._unsynced)):
+            file = self._unsynced.pop()
             with contextlib.suppress(OSError):  # some network drives cannot sync
                 os.fsync(file.fileno())

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -19,10 +20,11 @@ class Recorder:
     """Keeps every sample, every field that the device sent with it, and every notice."""
 
     def __init__(self, folder: Path, address: str, screen: Screen, simulated: bool) -> None:
-        self._files = Appender(folder)
+        self._waiting: deque[tuple[bytes, Mapping[str, str]]] = deque()
         self._count = 0
-        self._field_names: dict[str, None] = {}
+        self._field_names: list[str] = []
         self._field_files = 0
+        self._files = Appender(folder, self._gather)
         header = {
             "format": recording.FORMAT,
             "started": datetime.now().astimezone().isoformat(),
@@ -38,15 +40,7 @@ class Recorder:
         return self._files.problem
 
     def add_sample(self, packed: bytes, fields: Mapping[str, str]) -> None:
-        self._files.append(recording.SAMPLES, packed)
-        if fields:
-            names = self._field_names
-            if not fields.keys() <= names.keys() and len(names) < MAX_DEVICE_FIELDS:
-                names.update(dict.fromkeys(fields))
-                self._field_files += 1  # a file has one header, so new fields start the next
-                self._add_fields(["sample", *names])
-            self._add_fields([self._count, *map(fields.get, names)])
-        self._count += 1
+        self._waiting.append((packed, fields))
 
     def add_notice(self, notice: Notice) -> None:
         entry = {"kind": notice.kind, "t_s": notice.t_s, **notice.details}
@@ -55,7 +49,29 @@ class Recorder:
     def close(self) -> None:
         self._files.close()
 
-    def _add_fields(self, row: Iterable[object]) -> None:
-        line = io.StringIO()
-        csv.writer(line).writerow(row)
-        self._files.append(f"device-{self._field_files}.csv", line.getvalue().encode())
+    def _gather(self) -> None:
+        """Formatting a few samples at once, off the reading thread, takes far less time."""
+        while self._waiting:
+            packed, fields = self._waiting.popleft()
+            self._files.append(recording.SAMPLES, packed)
+            if fields:
+                self._add_fields(fields)
+            self._count += 1
+
+    def _add_fields(self, fields: Mapping[str, str]) -> None:
+        names = self._field_names
+        usual = list(fields) == names
+        if not usual and len(names) < MAX_DEVICE_FIELDS and not set(fields) <= set(names):
+            names += [name for name in fields if name not in names]
+            self._field_files += 1  # a file has one header, so new fields start the next
+            self._add_row(["sample", *names])
+        values = fields.values() if usual else (fields.get(name, "") for name in names)
+        self._add_row([str(self._count), *values])
+
+    def _add_row(self, cells: list[str]) -> None:
+        line = ",".join(cells)
+        if '"' in line or not line.isprintable() or line.count(",") >= len(cells):
+            quoted = io.StringIO()
+            csv.writer(quoted).writerow(cells)
+            line = quoted.getvalue().removesuffix("\r\n")
+        self._files.append(f"device-{self._field_files}.csv", line.encode() + b"\r\n")

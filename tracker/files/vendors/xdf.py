@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tracker.devices.lsl_channels import Channel, Stream, map_channels
+from tracker.devices.lsl.channels import Channel, Stream, map_channels
 from tracker.errors import GazelabError, TrackerError, reason
 from tracker.files.vendors.contents import Contents, from_readings
 from tracker.files.vendors.marked_trials import marked_trials

@@ -12,8 +12,8 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from tracker.acquisition.commands import Mark
-from tracker.devices import pygaze_windowless
-from tracker.devices.pygaze_backends import BACKENDS, to_reading
+from tracker.devices.pygaze import windowless
+from tracker.devices.pygaze.backends import BACKENDS, to_reading
 from tracker.errors import TrackerError, reason
 from tracker.process import link_to_parent
 from tracker.samples import Notice
@@ -69,7 +69,7 @@ class Host:
             if isinstance(request, Mark):
                 continue
             try:
-                tracker = pygaze_windowless.start(*request)
+                tracker = windowless.start(*request)
             except TrackerError as error:
                 self._parent.send(error)
             except Exception as error:  # PyGaze raises plain exceptions for an absent device

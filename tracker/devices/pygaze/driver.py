@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from tracker.acquisition.commands import Command, Mark
 from tracker.devices.base import Driver, Output
-from tracker.devices.pygaze_backends import parse
-from tracker.devices.pygaze_host import CLOSE_TIMEOUT_S, Open
+from tracker.devices.pygaze.backends import parse
+from tracker.devices.pygaze.host import CLOSE_TIMEOUT_S, Open
 from tracker.errors import TrackerError
 from tracker.process import Child
 from tracker.samples import Notice, Reading
@@ -37,7 +37,7 @@ class PyGaze(Driver):
     def open(self) -> None:
         if self._host is None:
             self._answers = SimpleQueue()
-            self._host = Child("tracker.devices.pygaze_host", self._answers.put)
+            self._host = Child("tracker.devices.pygaze.host", self._answers.put)
         log_stem = Path(self._logs.name) / f"pygaze-{self._connections + 1}"
         self._host.send(Open(self._kind, self._options, self.screen, log_stem))
         try:

@@ -4,7 +4,7 @@ import socket
 import time
 from typing import Any
 
-from tracker.devices.lsl_library import load_pylsl
+from tracker.devices.lsl.library import load_pylsl
 from tracker.errors import TrackerError, reason
 
 _LINGER_S = 0.25

@@ -14,9 +14,9 @@ from typing import Any
 
 from tracker.acquisition.commands import Calibrate, Command
 from tracker.devices.base import Driver, Output
-from tracker.devices.eyelink_calibration import Calibration
-from tracker.devices.eyelink_messages import Messages
-from tracker.devices.eyelink_samples import LinkData
+from tracker.devices.eyelink.calibration import Calibration
+from tracker.devices.eyelink.messages import Messages
+from tracker.devices.eyelink.samples import LinkData
 from tracker.errors import TrackerError, reason
 from tracker.samples import Notice, Reading
 from tracker.screen import Screen

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import isfinite, isnan, nan
 from types import MappingProxyType
 
-from tracker.devices.lsl_layouts import EYES, Channel, Layout, Stream, find_layout
+from tracker.devices.lsl.layouts import EYES, Channel, Layout, Stream, find_layout
 from tracker.errors import TrackerError, suggest
 from tracker.samples import NO_COUNTER, Reading
 from tracker.screen import Point, Screen

@@ -6,15 +6,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from tracker.devices.base import Driver, Output
-from tracker.devices.lsl_channels import (
+from tracker.devices.lsl.channels import (
     Channel,
     Stream,
     check_options,
     map_channels,
     repeat_detector,
 )
-from tracker.devices.lsl_clock import Correction
-from tracker.devices.lsl_library import load_pylsl
+from tracker.devices.lsl.clock import Correction
+from tracker.devices.lsl.library import load_pylsl
 from tracker.errors import TrackerError, reason
 from tracker.samples import Notice, Reading
 from tracker.screen import Screen

@@ -7,7 +7,7 @@ from math import isfinite, nan
 from urllib.parse import parse_qsl
 
 from tracker.devices.base import Driver, Output, host_and_port
-from tracker.devices.facelab_packets import Decoder, Malformed, Packet
+from tracker.devices.facelab.packets import Decoder, Malformed, Packet
 from tracker.errors import TrackerError, reason, suggest
 from tracker.samples import Notice, Reading
 from tracker.screen import Screen

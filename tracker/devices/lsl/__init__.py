@@ -1,0 +1,1 @@
+"""Lab Streaming Layer: gaze streams in, and markers out."""
