@@ -88,7 +88,11 @@ def nearest_aoi(x_px: Floats, y_px: Floats, boxes: Floats) -> Ints:
     across /= size[:, :1]
     down /= size[:, 1:]
     off_centre = np.maximum(np.abs(across, out=across), np.abs(down, out=down), out=across)
-    return np.where(off_centre.min(axis=0) <= 0.5 + MARGIN, off_centre.argmin(axis=0), -1)
+    least = off_centre.min(axis=0)
+    # The last AOI that reaches the least; `argmin` along this axis takes several times as long.
+    number = np.arange(len(boxes), dtype=np.float32)[:, None]
+    nearest = np.multiply(off_centre == least, number, out=down).max(axis=0)
+    return np.where(least <= 0.5 + MARGIN, nearest, -1).astype(np.intp)
 
 
 def _runs(samples: Floats, boxes: Floats, duration_ms: float) -> list[_Stay]:
