@@ -10,13 +10,15 @@ import polars as pl
 
 from classify.event_tables import event_tables
 from classify.features.tables import feature_tables
-from classify.study.tables import Study
+from classify.study.tables import Study, table_file
 from experiment.export.dictionary import dictionary
 from experiment.export.log_tables import log_tables
 from experiment.export.output import refuse_existing, staging
 from experiment.export.sources import MODELS, START_FORMAT, Source, starting_point
 from experiment.export.tables import SessionTables
 from tracker import GazelabError
+
+_DERIVED = ("saccades", "blinks", "words", "reading_features", "features", "visits")
 
 
 def export_tables(source: Source, out: Path, method: str) -> pl.DataFrame:
@@ -52,7 +54,19 @@ def export_tables(source: Source, out: Path, method: str) -> pl.DataFrame:
                 table.write_csv(folder / f"{name}.csv")
                 columns[name] = table.columns
         dictionary(columns).write_csv(folder / "dictionary.csv")
+        if source.tables is not None and source.whole:
+            _copy_the_rest(source.path, folder)
     return whole["pages"]
+
+
+def _copy_the_rest(tables: Path, out: Path) -> None:
+    """What a folder of tables holds besides those that were read or derived afresh."""
+    for path in tables.iterdir():
+        name, _, suffix = path.name.lower().partition(".")
+        if path.name in ("pictures", "device_samples", MODELS):
+            shutil.copytree(path, out / path.name, copy_function=shutil.copyfile)
+        elif suffix in ("csv", "csv.gz") and name not in _DERIVED and not table_file(out, name):
+            shutil.copyfile(path, out / path.name)
 
 
 def _derived(study: Study, method: str) -> Study:

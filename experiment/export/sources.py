@@ -49,6 +49,8 @@ class Source:
         """Why each session that was left out could not be read."""
         self.tables: Study | None = None
         self.sessions: list[Session] = []
+        self.whole = True
+        """False if simulated data were left out."""
         self._say = say
         if table_file(path, "pages"):
             self.tables = self._real_pages(read_study(path), with_simulated)
@@ -123,4 +125,5 @@ class Source:
         }
 
     def _left_out(self, what: str) -> None:
+        self.whole = False
         self._say(f"Left out {what}; --include-simulated keeps them.")

@@ -50,6 +50,12 @@ def test_offline_labels_equal_the_live_ones(gazelab, simulated_study, study, mod
     assert predicted(gazelab, model, simulated_study / study).equals(live)
 
 
+def test_tables_exported_again_lose_nothing(gazelab, simulated_study):
+    gazelab("events", simulated_study / "tables", "--out", "out", "--method", "ivt")
+    assert table("out", "responses").equals(table(simulated_study / "tables", "responses"))
+    assert predicted(gazelab, "session", "out").equals(table(simulated_study / "tables", "labels"))
+
+
 def test_a_second_session_starts_from_what_the_first_taught(gazelab):
     run = "run best-choice --participant p --tracker sim --autopilot --no-calibration --pages 2"
     for _ in range(2):
