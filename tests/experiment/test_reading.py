@@ -184,7 +184,7 @@ def test_a_labs_race_files_run(gazelab, shared):
 
 @pytest.mark.parametrize("method", ["auto", "ivt", "idt", "vendor"])
 def test_events_leave_the_samples_alone(gazelab, study, method):
-    session = next((study / "sessions").iterdir())
+    session = min((study / "sessions").iterdir())
     gazelab("events", session, "--out", "out", "--method", method)
     fixations, samples = table("out", "fixations"), table("out", "samples")
     assert 150 < fixations["duration_ms"].median() < 350

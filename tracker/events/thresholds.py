@@ -10,11 +10,21 @@ IVT_WINDOW_MS = 20.0
 IVT_SHORTEST_MS = 60.0
 IDT_DISPERSION_DEG = 1.0
 IDT_SHORTEST_MS = 100.0
+MEDIAN_MS = 75.0
+
+
+def _calmed(trace: Trace) -> Trace:
+    """A running median, without which a remote tracker's noise alone passes both thresholds."""
+    from scipy.ndimage import median_filter  # slow to load, and the default detector does without
+
+    size = int(min(MEDIAN_MS / trace.interval_ms, len(trace.t_ms))) // 2 * 2 + 1
+    x_px, y_px = (median_filter(p, size, mode="nearest") for p in (trace.x_px, trace.y_px))
+    return trace._replace(x_px=x_px, y_px=y_px)
 
 
 def by_velocity(trace: Trace) -> tuple[Ints, Ints]:
     """I-VT: a fixation lasts while gaze is slow."""
-    count = len(trace.t_ms)
+    trace, count = _calmed(trace), len(trace.t_ms)
     reach = min(round(IVT_WINDOW_MS / 2 / trace.interval_ms), count)
     first, last = runs(np.ones(count, bool), trace.broken)
     lengths = last + 1 - first
@@ -28,6 +38,7 @@ def by_velocity(trace: Trace) -> tuple[Ints, Ints]:
 
 def by_dispersion(trace: Trace) -> tuple[Ints, Ints]:
     """I-DT: a fixation lasts while the width plus the height of its samples stays small."""
+    trace = _calmed(trace)
     limit_px = IDT_DISPERSION_DEG * trace.px_per_deg
     points_px = np.stack([trace.x_px, trace.y_px])
     needed = np.searchsorted(trace.until_ms, trace.t_ms + IDT_SHORTEST_MS)
