@@ -136,19 +136,20 @@ class OpenPage:
         complete = self.complete
         ended_at = perf_counter() - (stage.gaze.now_s() - until_s)
         page = self.so_far(until_s)
-        self._pages.labelling.submit(
-            Finished(
-                self.name,
-                self._pages.title + ("" if complete else f" ({how})"),
-                page,
-                self._truth if complete else {},
-                giveaway,
-                scored=complete and not self._pages.context["practice"],
-                end_s=until_s,
-                ended_at=ended_at,
-                samples=lambda: stage.recent.between(self.onset_s, until_s),
-            )
+        finished = Finished(
+            self.name,
+            self._pages.title + ("" if complete else f" ({how})"),
+            page,
+            self._truth if complete else {},
+            giveaway,
+            scored=complete and not self._pages.context["practice"],
+            end_s=until_s,
+            ended_at=ended_at,
+            samples=lambda: stage.recent.between(self.onset_s, until_s),
         )
+        # If recording has failed, the disk may lack gaze seen here. `resume` labels what it has.
+        if not (stage.gaze.failure or stage.folder.problem):
+            self._pages.labelling.submit(finished)
         columns |= {
             "ended_by": how,
             "complete": int(complete),

@@ -66,7 +66,7 @@ class Stage:
         self.stop_requested = False
         """Set by Ctrl+C, so that the session ends between frames and not in the midst of one."""
         self._virtual = isinstance(gaze, VirtualGaze)
-        self._polled_s = gaze.now_s()
+        self._onset_s = self._polled_s = gaze.now_s()
         self._early: list[Input] = []
 
     @property
@@ -81,7 +81,7 @@ class Stage:
         self.display.load(view)
         asked_s = self.gaze.now_s()
         self.display.show(view)
-        onset_s = self._polled_s = self.gaze.now_s()
+        onset_s = self._onset_s = self._polled_s = self.gaze.now_s()
         self._count_dropped(onset_s - asked_s)
         self.folder.log("view", onset_s, name=view.name)
         early = [*self._early, *self.display.poll()]
@@ -137,7 +137,7 @@ class Stage:
 
     def wait_for_press(self, view: View, guard_s: float = _DOUBLE_CLICK_S) -> tuple[str, float]:
         """On a view that is up: the button and when. `guard_s` stops a double click answering."""
-        ready_s = self.gaze.now_s() + guard_s
+        ready_s = self._onset_s + guard_s
         for frame in self.frames():
             for index, given in enumerate(frame.inputs, 1):
                 if frame.t_s >= ready_s and (name := view.pressed(given)):
