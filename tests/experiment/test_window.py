@@ -143,7 +143,7 @@ def test_a_full_reading_session_with_real_keys(xvfb, gazelab):
                 hands.see(view, settle_s=0.28)
                 hands.press("space")
             hands.see("rating", settle_s=0.28)
-            hands.press("KP_4" if number else "4")
+            hands.press("83" if number else "4")  # the key code of the number pad's 4
             if hands.log("page")[-1]["columns"]["condition"] == "proofreading":
                 hands.see("errors", settle_s=0.28)
                 hands.press("Return", "1", "7", "BackSpace", "2", "Return")
