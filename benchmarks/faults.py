@@ -82,7 +82,7 @@ def memory():
             sizes_mb.append(psutil.Process().memory_info().rss / 1e6)
 
     with tempfile.TemporaryDirectory() as data:
-        threading.Thread(target=watch).start()
+        threading.Thread(target=watch, daemon=True).start()
         options = "--participant p --tracker sim://rate_hz=150 --autopilot --pages 700 --seed 1"
         with Path(data, "out.txt").open("w") as out, redirect_stdout(out):
             main(["run", "best-choice", *options.split(), "--data", data])

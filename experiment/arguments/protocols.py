@@ -1,0 +1,23 @@
+"""The commands that prepare a study."""
+
+from pathlib import Path
+
+from experiment.arguments.common import PROTOCOL_HELP, NewCommand, add_passages, number, size
+
+
+def add_commands(command: NewCommand) -> None:
+    check = command("check", "find the problems in a protocol and its stimuli")
+    check.add_argument("protocol", metavar="PROTOCOL", help=PROTOCOL_HELP)
+    check.add_argument("--screen", type=size, metavar="WxH", help="the rig's, or 1920x1080")
+    check.add_argument("--rig", type=Path, metavar="FILE")
+    add_passages(check)
+
+    passages = command("passages", "pick passages from a large set, and group them by topic")
+    add, count = passages.add_argument, number(int, 1, 1000)
+    add("source", type=Path, metavar="SOURCE", help="RACE JSON, a folder of it, CSV or XLSX")
+    add("--out", type=Path, required=True, metavar="FILE", help=".csv, .xlsx or .json")
+    add("--topics", type=count, default=12, metavar="N", help="how many to keep (12)")
+    add("--clusters", type=count, metavar="N", help="how many to choose them from")
+    add("--min-words", type=number(int, 0, 10**6), default=0, metavar="N")
+    add("--max-words", type=number(int, 1, 10**6), metavar="N")
+    add("--seed", type=number(int, 0, 10**9), default=0, metavar="N")
