@@ -33,7 +33,8 @@ class Entry(NamedTuple):
 
     @property
     def scored(self) -> bool:
-        return not self.row.get("practice") and self.row.get("complete") != 0
+        left_out = self.row.get("practice") or self.row.get("wrong_task")
+        return not left_out and self.row.get("complete") != 0
 
 
 class _ByPage:

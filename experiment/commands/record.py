@@ -4,6 +4,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from experiment.commands.setup import admit, find_tracker, offer_simulator, sharing
+from experiment.session.control import this_process
 from experiment.session.folder import SessionFolder
 from experiment.session.terminal import Terminal, relaying
 from experiment.settings.rig import Rig
@@ -29,6 +30,7 @@ def main(args: Namespace) -> None:
     folder = SessionFolder.create(history, screen, details, {}, 1 + args.seconds * _MB_PER_S)
     try:
         gaze = LiveGaze(address, screen, folder.part, sharing(args, rig))
+        folder.log("process", gaze.now_s(), **this_process())
         try:
             gaze.wait_for_samples()
         except BaseException:

@@ -6,6 +6,7 @@ from classify.models.files import dump_model
 from classify.models.page_training import MODELS, train_page_model
 from classify.models.target_training import train_targets
 from classify.scores import saved_scores
+from classify.study.pages import Entry
 from experiment.export.output import refuse_existing, staging
 from experiment.export.sources import Source
 from tracker.errors import GazelabError, suggest
@@ -22,8 +23,15 @@ def main(args: Namespace) -> None:
         raise GazelabError(f"There is no model '{args.model}' for {label}; {suggest(name, names)}")
     refuse_existing(args.out)
     source = Source(args.study, args.include_simulated, print)
-    entries = source.entries()
+    uids: set[str] = set()
+
+    def noting(entry: Entry) -> Entry:
+        uids.add(entry.row.get("session_uid") or "")
+        return entry
+
+    entries = map(noting, source.entries())
     model = train_targets(entries) if for_images else train_page_model(entries, label, name)
+    model.about = {"session_uids": sorted(uids - {""})} | model.about
     with staging(args.out.parent) as folder:
         (folder / args.out.name).write_bytes(dump_model(model))
     about = model.about

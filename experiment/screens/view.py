@@ -27,6 +27,7 @@ Input = Click | Key
 ESCAPE = Key("escape")
 SKIP_PAGE = Key("f2")
 SKIP_BLOCK = Key("f3")
+PAUSE = Key("f4")
 RECALIBRATE = Key("f5")
 
 

@@ -50,6 +50,7 @@ class Calibrator:
                 gaze, correction = self._correct(gaze, notes)
             if self._judge(gaze, notes, tries):
                 self._use(correction)
+                stage.recalibration_wanted &= not (calibrate_first or tries > 1)
                 return
 
     def _use(self, correction: Correction | None) -> None:

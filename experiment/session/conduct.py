@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 from experiment.display import Display
@@ -11,13 +11,15 @@ from experiment.display.monitors import open_window
 from experiment.participant.autopilot import SimulatedParticipant
 from experiment.screens.canvas import Style
 from experiment.session import stored
+from experiment.session.control import this_process
 from experiment.session.folder import SessionFolder
 from experiment.session.labelling import Labelling
 from experiment.session.messages import Start
 from experiment.session.options import Options
 from experiment.session.pages import Pages
 from experiment.session.plan import Plan
-from experiment.session.progress import Progress, this_process
+from experiment.session.progress import Progress
+from experiment.session.remote import Remote
 from experiment.session.runner import Runner
 from experiment.session.stage import SessionEnded, Stage
 from experiment.session.stored import History
@@ -45,9 +47,9 @@ def conduct(
                 folder.discard()
             raise
         running = stack.pop_all()
-    with ExitStack() as closing:
-        closing.push(partial(_close, folder.close))
-        closing.push(partial(_close, running.close))
+    with ExitStack() as ending:
+        ending.push(partial(_close, folder.close))
+        ending.push(partial(_close, running.close))
         _run(plan, pages, options.calibrate)
     return stored.Session(folder.path)
 
@@ -77,6 +79,8 @@ def _set_up(
     gaze = kind(address, options.screen, folder.part, options.sharing)
     stack.enter_context(relaying(gaze, terminal))
     folder.log("process", gaze.now_s(), **this_process())
+    terminal.keep_warning = lambda text: folder.log("warning", gaze.now_s(), text=text)
+    remote = stack.enter_context(closing(Remote(folder.part)))
     session = stored.Session(folder.path)
     progress = Progress.of(session)
     earlier = [other.path for other in history.like(simulated) if other.number < session.number]
@@ -102,20 +106,23 @@ def _set_up(
             steers_eyes=options.simulated_eyes,
             hurried=not (options.simulated_eyes or options.human_pace),
         )
-    stage = Stage(display, gaze, style, folder, terminal, participant)
+    stage = Stage(display, gaze, style, folder, terminal, remote, participant)
     stage.each_frame.append(lambda f: labelling.poll(f.samples[-1].t_s if f.samples else None))
     stage.log(
         "start",
         tracker=options.address,
         frame_s=display.frame_s,
         window=display.place,
+        virtual_clock=options.virtual_clock,
+        planned_pages=sum(block.pages for block in plan.blocks),
         memories=memories,
     )
     note = f" SIMULATED: {options.stand_in}." if simulated else ""
     terminal.say(
         f"Session {folder.header['session']} of {history.participant}: {plan.protocol.name}, "
         f"seed {plan.seed}, in {folder.path}.{note}\n"
-        "In the window: F2 skips a page, F3 the rest of a block, F5 recalibrates, Escape ends."
+        "In the window: F2 skips a page, F3 the rest of a block, F4 pauses, F5 recalibrates, "
+        "Escape ends."
     )
     return Pages(stage, labelling, progress)
 
@@ -153,7 +160,7 @@ def _stopping_on_signals(stage: Stage) -> Iterator[None]:
         yield
         return
     before = {
-        number: signal.signal(number, lambda *_: setattr(stage, "stop_requested", True))
+        number: signal.signal(number, lambda *_: setattr(stage, "ending", "interrupted"))
         for number in (signal.SIGINT, signal.SIGTERM)
     }
     try:

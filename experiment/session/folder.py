@@ -4,6 +4,7 @@ import io
 import json
 import platform
 import re
+import secrets
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -29,6 +30,11 @@ def check_participant(participant: str) -> None:
         raise GazelabError(f"--participant needs an ID of 1 to {MAX_ID_LENGTH} characters.")
     if participant.encode(errors="replace").decode() != participant:
         raise GazelabError("--participant holds bytes that are not text; type it again.")
+
+
+def folder_stem(participant: str) -> str:
+    """The ID is in the header; the folder's name only has to be legal everywhere."""
+    return re.sub(r"[^\w-]+", "-", participant)[:40].strip("-") or "participant"
 
 
 class SessionFolder:
@@ -57,6 +63,7 @@ class SessionFolder:
         now = datetime.now().astimezone()
         header = {
             "format": stored.FORMAT,
+            "uid": secrets.token_hex(8),
             "participant": history.participant,
             "session": history.next_session,
             "day": history.day_on(now.date()),
@@ -68,9 +75,8 @@ class SessionFolder:
             | {name: version(name) for name in _LIBRARIES},
             **details,
         }
-        # The ID is in the header; the folder's name only has to be legal everywhere.
-        stem = re.sub(r"[^\w-]+", "-", history.participant)[:40].strip("-") or "participant"
-        path = new_folder(history.data, f"{stem}_s{history.next_session}", needed_mb)
+        name = f"{folder_stem(history.participant)}_s{history.next_session}"
+        path = new_folder(history.data, name, needed_mb)
         try:
             for label, source in models.items():
                 stored.model_file(path, list(models).index(label)).write_bytes(source.read_bytes())

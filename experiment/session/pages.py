@@ -86,7 +86,14 @@ class OpenPage:
         labels = [row.get("text") or row.get("item", "") for row in stimulus.aois]
         areas = [(*row, label) for row, label in zip(rows, labels, strict=True)]
         stage.gaze.send(PageStart(self.name, self.onset_s, columns["picture"], areas))
-        stage.folder.log("page", self.onset_s, page=self.name, columns=columns, aois=stimulus.aois)
+        stage.folder.log(
+            "page",
+            self.onset_s,
+            page=self.name,
+            title=pages.title,
+            columns=columns,
+            aois=stimulus.aois,
+        )
 
     def frames(self) -> Iterator[Frame]:
         """Until the page is ended, by the scenario or by the operator."""

@@ -1,13 +1,10 @@
 """How far an interrupted session had come, read from its own log."""
 
-import os
-import platform
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-import psutil
-
+from experiment.session.control import running
 from experiment.session.stored import History, Session
 from tracker import GazelabError
 
@@ -39,15 +36,6 @@ class Progress:
         return progress
 
 
-def this_process() -> dict[str, Any]:
-    """Enough to tell later whether the program that wrote a log is still running."""
-    return {
-        "computer": platform.node(),
-        "pid": os.getpid(),
-        "born_s": psutil.Process().create_time(),
-    }
-
-
 def check_resumable(session: Session, history: History) -> None:
     if session.protocol is None:
         raise GazelabError(
@@ -60,17 +48,6 @@ def check_resumable(session: Session, history: History) -> None:
             f"{session.path} cannot go on, since {session.participant} has a later session; "
             "start a new one with gazelab run."
         )
-    for process in session.events("process")[-1:]:
-        if _is_running(process):
-            raise GazelabError(f"{session.path} is still running, as process {process['pid']}.")
-
-
-def _is_running(logged: dict[str, Any]) -> bool:
-    if logged["computer"] != platform.node() or logged["pid"] == os.getpid():
-        return False
-    try:
-        process = psutil.Process(logged["pid"])
-        same = abs(process.create_time() - logged["born_s"]) < 2
-        return bool(same and process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.Error:
-        return False
+    if running(session):
+        pid = session.events("process")[-1]["pid"]
+        raise GazelabError(f"{session.path} is still running, as process {pid}.")

@@ -73,8 +73,6 @@ class Runner:
             ):
                 self._take_break()
             trial = block.trial(index, pages)
-            if trial.announce:
-                trial.announce()
             drift = self._lead_up_to(trial)
             pages.context = {
                 "scenario": settings.scenario,
@@ -98,7 +96,14 @@ class Runner:
             stage.unattended and stage.participant and not stage.participant.steers_eyes
         )
         while True:
+            stage.insist(self._wait_for_operator)
             stage.insist(self._wait_for_tracker)
+            if stage.recalibration_wanted:
+                stage.log("operator", action="recalibrate")
+                self._calibrator.run(calibrate_first=True)
+                continue
+            if trial.announce:
+                trial.announce()
             try:
                 drift = check_drift(stage, fixation, limit_deg, has_eyes and not stage.gaze.lost)
             except Escape:
@@ -108,25 +113,33 @@ class Runner:
                 continue
             self._drifts = 0 if drift.passed or not has_eyes else self._drifts + 1
             stage.log("drift_check", error_deg=drift.error_deg, passed=drift.passed)
-            if not self._revalidate_if_needed():
+            if not (
+                self._revalidate_if_drifted() or stage.recalibration_wanted or stage.pause_wanted
+            ):
                 break
         drawing.result()
         for view in trial.views:
             stage.display.load(view)
         return drift
 
-    def _revalidate_if_needed(self) -> bool:
-        stage = self._stage
-        drifted = self._drifts == _DRIFTS_BEFORE_REVALIDATION
-        if drifted:
-            stage.terminal.warn(f"gaze missed the cross {self._drifts} times in a row")
-        if not (stage.recalibration_wanted or (drifted and self._calibrates)):
+    def _revalidate_if_drifted(self) -> bool:
+        if self._drifts != _DRIFTS_BEFORE_REVALIDATION:
             return False
-        if stage.recalibration_wanted:
-            stage.log("operator", action="recalibrate")
-        self._calibrator.run(calibrate_first=stage.recalibration_wanted)
-        stage.recalibration_wanted = False
-        return True
+        self._stage.terminal.warn(f"gaze missed the cross {self._drifts} times in a row")
+        if self._calibrates:
+            self._calibrator.run(calibrate_first=False)
+        return self._calibrates
+
+    def _wait_for_operator(self) -> None:
+        stage, texts = self._stage, self._texts
+        if not stage.pause_wanted:
+            return
+        stage.terminal.say("Paused; F4 goes on.")
+        stage.log("pause", reason="operator")
+        stage.show(message(stage.style, "paused", texts.paused_title, texts.paused))
+        for _ in stage.frames():
+            if not stage.pause_wanted or stage.recalibration_wanted:
+                return
 
     def _wait_for_tracker(self) -> None:
         stage, texts = self._stage, self._texts

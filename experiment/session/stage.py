@@ -8,9 +8,19 @@ from experiment.display import Display
 from experiment.participant.autopilot import SimulatedParticipant
 from experiment.screens.canvas import Style
 from experiment.screens.common import Choice, message
-from experiment.screens.view import ESCAPE, RECALIBRATE, Input, View
+from experiment.screens.view import (
+    ESCAPE,
+    PAUSE,
+    RECALIBRATE,
+    SKIP_BLOCK,
+    SKIP_PAGE,
+    Click,
+    Input,
+    View,
+)
 from experiment.session.folder import SessionFolder
 from experiment.session.gaze_buffer import GazeBuffer
+from experiment.session.remote import Remote
 from experiment.session.terminal import Terminal
 from tracker import Gaze, GazelabError, Notice, Sample
 from tracker.acquisition.virtual import VirtualGaze
@@ -21,7 +31,10 @@ _VIRTUAL_STEP_S = 0.05
 _VIRTUAL_SPEED = 12
 _DOUBLE_CLICK_S = 0.25
 
-_OPERATOR_KEYS = (ESCAPE, RECALIBRATE)
+_OPERATOR_KEYS = (ESCAPE, PAUSE, RECALIBRATE)
+_AS_KEYS = {"skip": SKIP_PAGE, "skip_block": SKIP_BLOCK, "recalibrate": RECALIBRATE}
+
+Ending = Literal["escape", "interrupted", "aborted"]
 
 
 class Frame(NamedTuple):
@@ -38,7 +51,7 @@ class Escape(Exception):
 
 
 class SessionEnded(Exception):
-    def __init__(self, reason: Literal["escape", "interrupted"]) -> None:
+    def __init__(self, reason: Ending) -> None:
         self.reason = reason
 
 
@@ -50,6 +63,7 @@ class Stage:
         style: Style,
         folder: SessionFolder,
         terminal: Terminal,
+        remote: Remote,
         participant: SimulatedParticipant | None,
     ) -> None:
         self.display = display
@@ -63,8 +77,13 @@ class Stage:
         self.dropped_frames = 0
         self.outages = 0
         self.recalibration_wanted = False
-        self.stop_requested = False
-        """Set by Ctrl+C, so that the session ends between frames and not in the midst of one."""
+        self.pause_wanted = False
+        self.ending: Ending | None = None
+        """Set by Ctrl+C or the console, so that the session ends between frames."""
+        self._remote = remote
+        self._views = 0
+        self._first_answerable = 1
+        """A press from the console counts if it was meant for this view or a later one."""
         self._virtual = isinstance(gaze, VirtualGaze)
         self._onset_s = self._polled_s = gaze.now_s()
         self._early: list[Input] = []
@@ -83,7 +102,13 @@ class Stage:
         self.display.show(view)
         onset_s = self._onset_s = self._polled_s = self.gaze.now_s()
         self._count_dropped(onset_s - asked_s)
-        self.folder.log("view", onset_s, name=view.name)
+        self._views += 1
+        before = self._remote.showing
+        if not (keep_presses and before and before[1].name == view.name):
+            self._first_answerable = self._views
+        self._remote.showing = self._views, view
+        buttons = {name: button.box for name, button in view.buttons.items()}
+        self.folder.log("view", onset_s, name=view.name, number=self._views, buttons=buttons)
         early = [*self._early, *self.display.poll()]
         self._early = [given for given in early if keep_presses or given in _OPERATOR_KEYS]
         if self.participant:
@@ -96,8 +121,8 @@ class Stage:
             frame = self.next_frame()
             if problem := self.gaze.failure or self.folder.problem:
                 raise GazelabError(problem)
-            if self.stop_requested:
-                raise SessionEnded("interrupted")
+            if self.ending:
+                raise SessionEnded(self.ending)
             if ESCAPE in frame.inputs:
                 raise Escape
             yield frame
@@ -105,11 +130,14 @@ class Stage:
     def next_frame(self) -> Frame:
         if self._virtual:
             self.gaze.sleep(_VIRTUAL_STEP_S)
-            if self.display.visible:
+            if self.pause_wanted:
+                time.sleep(_VIRTUAL_STEP_S)
+            elif self.display.visible:
                 time.sleep(_VIRTUAL_STEP_S / _VIRTUAL_SPEED)
         else:
             self.gaze.sleep(_POLL_S)
         inputs, self._early = [*self._early, *self.display.poll()], []
+        inputs += [given for command in self._remote.take() for given in self._obey(command)]
         now_s = self.gaze.now_s()
         if not self._virtual:
             self._count_dropped(now_s - self._polled_s)
@@ -118,6 +146,8 @@ class Stage:
             inputs += self.participant.act(now_s)
         frame = Frame(now_s, self.recent.take_new(), inputs, self.gaze.notices())
         self.recalibration_wanted |= RECALIBRATE in inputs
+        if PAUSE in inputs:
+            self._want_pause(not self.pause_wanted)
         for notice in frame.notices:
             self.outages += notice.kind == "lost"
             self.terminal.relay(notice)
@@ -181,6 +211,27 @@ class Stage:
             return
         if answer == "yes":
             raise SessionEnded("escape")
+
+    def _obey(self, command: dict[str, Any]) -> Iterator[Input]:
+        """Most of the console's commands are the same as a key or a click."""
+        action, showing = command.get("action"), self._remote.showing
+        if action in _AS_KEYS:
+            yield _AS_KEYS[action]
+        elif action in ("pause", "resume"):
+            self._want_pause(action == "pause")
+        elif action == "abort":
+            self.log("operator", action="abort")
+            self.ending = "aborted"
+        elif action == "press" and showing:
+            button = showing[1].buttons.get(command["button"])
+            if button and command["view"] >= self._first_answerable:
+                self.log("operator", action="press", button=command["button"])
+                yield Click(*button.box.centre)
+
+    def _want_pause(self, wanted: bool) -> None:
+        if wanted != self.pause_wanted:
+            self.pause_wanted = wanted
+            self.log("operator", action="pause" if wanted else "resume")
 
     def _count_dropped(self, took_s: float) -> None:
         """A frame is dropped when a flip, or the reading of input, misses a refresh."""

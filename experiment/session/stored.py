@@ -1,6 +1,7 @@
 """Reads session folders: finished, interrupted or still running."""
 
 import contextlib
+import hashlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from tracker.recording.reader import Recording, read_entries, read_versioned
 FORMAT = 1
 HEADER = "session.json"
 LOG = "log.jsonl"
+NOTES = "notes.jsonl"
 
 Event = dict[str, Any]
 
@@ -76,6 +78,23 @@ class Session:
 
     def events(self, kind: str) -> list[Event]:
         return [event for part in self.parts for event in part.log if event["kind"] == kind]
+
+    @property
+    def uid(self) -> str:
+        """Tells this session from all others, and says nothing of whose it is."""
+        # A recording by `tracker.connect` has none, but its start is known to the microsecond.
+        started = self.header["started"].encode()
+        return str(self.header.get("uid") or hashlib.sha256(started).hexdigest()[:16])
+
+    @cached_property
+    def notes(self) -> list[Event]:
+        return read_entries(self.path / NOTES)
+
+    @property
+    def flagged(self) -> set[str]:
+        """The pages that were done under the wrong task."""
+        latest = {note["page"]: note["wrong_task"] for note in self.notes if note["kind"] == "flag"}
+        return {page for page, wrong_task in latest.items() if wrong_task}
 
     @property
     def pages(self) -> int:

@@ -1,7 +1,7 @@
 """What the operator reads while a session runs."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from tracker import Gaze, Notice
@@ -20,17 +20,20 @@ class Terminal:
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._printer = ThreadPoolExecutor(1)
+        self.keep_warning: Callable[[str], None] = lambda text: None
+        """For warnings that the recording does not hold already."""
 
     def say(self, text: str) -> None:
         if not self._quiet:
             self._printer.submit(_print, text)
 
     def warn(self, text: str) -> None:
+        self.keep_warning(text)
         self.say(f"WARNING: {text}")
 
     def relay(self, notice: Notice) -> None:
         if notice.kind in _WARNINGS:
-            self.warn(_WARNINGS[notice.kind].format_map(notice.details))
+            self.say(f"WARNING: {_WARNINGS[notice.kind].format_map(notice.details)}")
 
     def close(self) -> None:
         self._printer.shutdown()

@@ -21,6 +21,8 @@ class Texts(Settings):
     begin: str = "Ask now if anything is unclear. The real pages come next."
     break_title: str = "Take a break"
     break_text: str = "Rest your eyes, and go on when you are ready."
+    paused_title: str = "Paused"
+    paused: str = "The session will go on in a moment."
     lost_title: str = "One moment, please"
     lost: str = "The eye tracker has stopped sending. The session goes on as soon as it is back."
     quit_title: str = "End the session?"
