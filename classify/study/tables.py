@@ -29,8 +29,8 @@ SCHEMAS = {
             *("order", "session", "day", "duration_ms"),
             *("screen_w_px", "screen_h_px", "screen_w_mm", "screen_h_mm", "distance_mm"),
         ],
-        ["simulated", "practice", "complete"],
-        ["stimulus", "models"],
+        ["simulated", "practice", "complete", "wrong_task"],
+        ["stimulus", "models", "session_uid"],
     ),
     "samples": Schema(
         ["t_ms", "x_px", "y_px"], ["t_ms", "x_px", "y_px", "device_fixation"], [], []

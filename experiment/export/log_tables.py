@@ -22,7 +22,10 @@ _IN_OTHER_TABLES = {
     "marker",
     "lost",
     "back",
+    "note",
+    "flag",
 }
+_NOT_DETAILS = ("kind", "t_s", "page", "memories", "buttons")
 
 
 def log_tables(tables: SessionTables) -> dict[str, pl.DataFrame]:
@@ -35,6 +38,7 @@ def log_tables(tables: SessionTables) -> dict[str, pl.DataFrame]:
         "markers": frame((row for part in parts for row in _markers(part)), "page", "text"),
         "calibrations": frame(calibrations, "eye"),
         "gaps": frame((row for part in parts for row in _gaps(part)), "page", "kind"),
+        "notes": frame(_notes(tables), "page", "text"),
         "log": frame((row for part in parts for row in _other_events(part)), "page", "kind"),
     }
     return {name: tables.stamp(table) for name, table in made.items()}
@@ -56,6 +60,15 @@ def _markers(part: PartData) -> Rows:
                 "text": notice["text"],
                 "session_ms": part.session_ms(t_s),
             }
+
+
+def _notes(tables: SessionTables) -> Rows:
+    parts = {part.part.path.name: part for part in tables.parts}
+    for note in tables.session.notes:
+        if note["kind"] == "note":
+            part, t_s = parts.get(note["part"]), note["t_s"]
+            session_ms = part.session_ms(t_s) if part and t_s is not None else None
+            yield {"page": note["page"], "text": note["text"], "session_ms": session_ms}
 
 
 def _calibrations(tables: SessionTables) -> Rows:
@@ -97,9 +110,7 @@ def _gap(part: PartData, kind: str, start_s: float, end_s: float) -> dict[str, A
 def _other_events(part: PartData) -> Rows:
     for event in sorted([*part.part.log, *part.notices], key=lambda event: event["t_s"]):
         if event["kind"] not in _IN_OTHER_TABLES:
-            details = {
-                k: v for k, v in event.items() if k not in ("kind", "t_s", "page", "memories")
-            }
+            details = {name: value for name, value in event.items() if name not in _NOT_DETAILS}
             yield {
                 "page": event.get("page") or part.page_at(event["t_s"]),
                 "kind": event["kind"],

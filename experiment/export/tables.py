@@ -134,7 +134,9 @@ class SessionTables:
             "tracker": session.header["tracker"].partition(":")[0],
             "protocol": session.protocol_name,
             "session_complete": int(session.complete),
+            "session_uid": session.uid,
         }
+        flagged = session.flagged
         rows = []
         for part, page in self.each_page():
             samples = part.samples[part.span(page)]
@@ -152,6 +154,7 @@ class SessionTables:
                     "samples": len(samples),
                     "invalid_samples": int(np.isnan(samples["x_px"]).sum()),
                     "missing_samples": int((steps[steps > 1] - 1).sum()) if counted else None,
+                    "wrong_task": int(page["page"] in flagged),
                     **page["columns"],
                 }
             )
