@@ -55,7 +55,11 @@ def iohub(port, tuned=False):
         settings["device_timer"] = {"interval": 0.001}
     device = {"eyetracker.hw.gazepoint.gp3.EyeTracker": settings}
     hub = launchHubServer(
-        experiment_code="live", session_code="one", Display={"reporting_unit_type": "pix"}, **device
+        experiment_code="live",
+        session_code="one",
+        datastore_name=str(Path(tempfile.mkdtemp(), "one")),
+        Display={"reporting_unit_type": "pix"},
+        **device,
     )
     gaze = hub.devices.tracker
     gaze.setRecordingState(True)
