@@ -18,7 +18,7 @@ _OFFLINE = [
 
 @contextlib.contextmanager
 def browser_page(width=1440, height=900):
-    """A Playwright page. An error in a script, or a breach of its content policy, fails the test."""
+    """An error in a script, or a breach of the content policy, fails the test."""
     program = next(filter(None, map(shutil.which, _NAMES)), None)
     if not program:
         pytest.skip("needs Chromium on the PATH")

@@ -1,0 +1,148 @@
+"""The sessions in the data folder. Only what has changed is read again."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from experiment.console.course import Course
+from experiment.console.signal import loss_on_pages
+from experiment.session import stored
+from experiment.session.control import running
+from experiment.session.stored import Session
+from tracker import GazelabError
+
+ROWS = 25
+DAMAGE = (GazelabError, OSError, LookupError, TypeError, ValueError)
+"""What reading a damaged session can raise."""
+Row = dict[str, Any]
+
+
+class Catalogue:
+    """A session goes by its folder's path inside the data folder."""
+
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self.sessions: dict[str, Session] = {}
+        """For their headers. Logs are read through `open`, so that they are fresh and not kept."""
+        self.running: str | None = None
+        self._damaged: dict[str, str] = {}
+        self._stamps: dict[str, int] = {}
+        self._over: set[Path] = set()
+        self._details: dict[str, tuple[object, Row]] = {}
+        self._lock = threading.Lock()
+
+    def scan(self) -> None:
+        with self._lock:
+            sessions, damaged = {}, {}
+            for path in stored.session_folders(self.data):
+                name = path.relative_to(self.data).as_posix()
+                try:
+                    stamp = path.stat().st_mtime_ns
+                    same = self._stamps.get(name) == stamp and self.sessions.get(name)
+                    sessions[name] = same if same and same.parts else Session(path)
+                    self._stamps[name] = stamp
+                except DAMAGE as error:
+                    damaged[name] = str(error)
+            self.sessions, self._damaged = sessions, damaged
+            live = [name for name, session in sessions.items() if self._runs(session)]
+            self.running = max(live, key=lambda name: sessions[name].started, default=None)
+
+    def open(self, name: str) -> Session:
+        if name not in self.sessions:
+            raise GazelabError(f"{self.data} holds no session '{name}'; reload the list.")
+        return Session(self.sessions[name].path)
+
+    def listing(self, search: str = "", first: int = 0) -> Row:
+        """Damaged sessions, then the others from the newest."""
+        self.scan()
+        sessions, sought = self.sessions, search.strip().casefold()
+        rows = [
+            {"id": name, "state": "damaged", "problem": problem}
+            for name, problem in self._damaged.items()
+            if sought in name.casefold()
+        ]
+        rows += [
+            describe(name, session)
+            for name, session in sorted(sessions.items(), key=lambda pair: pair[1].started)[::-1]
+            if sought in f"{session.participant}\n{session.protocol_name}".casefold()
+        ]
+        newest = _newest_numbers(sessions.values())
+        shown = rows[first : first + ROWS]
+        for row in shown:
+            if session := sessions.get(row["id"]):
+                row |= self._detail(row["id"], session)
+                last = newest[session.participant] == session.number
+                row["resumable"] = last and row["state"] == "unfinished" and bool(session.protocol)
+        return {
+            "rows": shown,
+            "found": len(rows),
+            "step": ROWS,
+            "real": sum(not session.simulated for session in sessions.values()),
+            "simulated": sum(session.simulated for session in sessions.values()),
+        }
+
+    def loss(self, session: str) -> float | None:
+        """Apart from the list, which need not wait while every sample is read."""
+        opened = self.open(session)
+        details = self._detail(session, opened)
+        if "loss" not in details and details["state"] in ("finished", "unfinished"):
+            details["loss"] = loss_on_pages(opened)
+        return details.get("loss")
+
+    def _runs(self, session: Session) -> bool:
+        if not session.parts or (part := session.parts[-1].path) in self._over:
+            return False
+        began = _size(part / stored.LOG) > 0
+        runs = running(session)
+        if began and not runs:
+            self._over.add(part)
+        return runs
+
+    def _detail(self, name: str, session: Session) -> Row:
+        files = [session.path / stored.NOTES, *(part.path / stored.LOG for part in session.parts)]
+        runs = self._runs(session)
+        stamp = (session.started, runs, *map(_size, files))
+        if self._details.get(name, [None])[0] != stamp:
+            try:
+                details = _read_details(Session(session.path), runs)
+            except DAMAGE as error:
+                details = {"state": "damaged", "problem": f"{session.path} is damaged ({error})."}
+            self._details[name] = stamp, details
+        return self._details[name][1]
+
+
+def describe(name: str, session: Session) -> Row:
+    return {
+        "id": name,
+        "participant": session.participant,
+        "number": session.number,
+        "protocol": session.protocol_name,
+        "simulated": session.simulated,
+        "started": session.started.isoformat(),
+        **{key: session.header.get(key) for key in ("day", "group", "tracker")},
+    }
+
+
+def _read_details(session: Session, runs: bool) -> Row:
+    course = Course()
+    for part in session.parts:
+        for event in part.log:
+            course.add(event)
+    return {
+        "state": "running" if runs else "finished" if session.complete else "unfinished",
+        **course.quality(),
+        "flagged": len(session.flagged),
+        "notes": sum(note["kind"] == "note" for note in session.notes),
+    }
+
+
+def _newest_numbers(sessions: Iterable[Session]) -> dict[str, int]:
+    return {s.participant: s.number for s in sorted(sessions, key=lambda s: s.number)}
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0

@@ -1,0 +1,122 @@
+"""Who comes next, what the data folder says of an ID, and withdrawal."""
+
+import itertools
+import re
+import unicodedata
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from experiment.console.catalogue import DAMAGE, Catalogue
+from experiment.session import withdrawal
+from experiment.session.folder import MAX_ID_LENGTH
+from experiment.session.stored import History
+from experiment.settings.protocol import Protocol
+from tracker import GazelabError
+
+_NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)", re.DOTALL)
+
+
+def next_id(catalogue: Catalogue, simulated: bool) -> str:
+    """One past the highest of the IDs that are written like the newest."""
+    sessions = sorted(catalogue.sessions.values(), key=lambda session: session.started)
+    ids = [session.participant for session in sessions if session.simulated == simulated]
+    numbered = [found for name in ids if (found := _NUMBERED.fullmatch(name))]
+    before, digits, after = "rehearsal-" if simulated else "P", "00", ""
+    if numbered and not simulated:
+        before, digits, after = numbered[-1].groups()
+    highest = max((int(f[2]) for f in numbered if (f[1], f[3]) == (before, after)), default=0)
+    taken = {_plain(session.participant) for session in sessions}
+    names = (f"{before}{number:0{len(digits)}}{after}" for number in itertools.count(highest + 1))
+    return next(name for name in names if _plain(name) not in taken)
+
+
+def as_meant(catalogue: Catalogue, typed: str) -> str:
+    """Blanks around an ID are dropped, unless it is already in use with them."""
+    participant = typed if typed in _ids(catalogue) else typed.strip()
+    categories = {unicodedata.category(letter) for letter in participant}
+    # A command line cannot carry these.
+    if participant == "--" or categories & {"Cc", "Cs"}:
+        raise GazelabError("This cannot be used as an ID; type another.")
+    if not 0 < len(participant) <= MAX_ID_LENGTH:
+        raise GazelabError(f"The participant needs an ID of 1 to {MAX_ID_LENGTH} characters.")
+    return participant
+
+
+def suggest(
+    catalogue: Catalogue, protocol: Protocol, typed: str, simulated: bool
+) -> dict[str, Any]:
+    """For the next ID, if none was typed."""
+    catalogue.scan()
+    participant = as_meant(catalogue, typed) if typed.strip() else next_id(catalogue, simulated)
+    history = History(catalogue.data, participant)
+    day = history.day_on(date.today())
+    if protocol.days > 1:
+        day = 1 + sum(
+            s.complete and s.protocol_name == protocol.name for s in history.like(simulated)
+        )
+    others = sorted(_ids(catalogue) - {participant})
+    similar = (
+        [] if history.own else [name for name in others if _plain(name) == _plain(participant)]
+    )
+    doubts = [
+        f"“{participant}” is nearly the same as “{name}”, who has been here." for name in similar
+    ]
+    doubts += _doubts(history, protocol, day, simulated)
+    return {
+        "participant": participant,
+        "session": history.next_session,
+        "day": day,
+        "days": protocol.days,
+        "group": history.group(protocol.name, simulated),
+        "similar": similar,
+        "doubts": doubts,
+    }
+
+
+def _doubts(history: History, protocol: Protocol, day: int, simulated: bool) -> list[str]:
+    if not history.own:
+        return []
+    last, name = history.own[-1], f"“{history.participant}”"
+    try:
+        unfinished = last.protocol and not last.complete
+    except DAMAGE:
+        unfinished = False
+    doubts = []
+    if unfinished:
+        doubts.append(f"{name} has an unfinished session. After a new one, it cannot be resumed.")
+    if simulated and history.like(simulated=False):
+        doubts.append(f"{name} is a real participant, and this session would be simulated.")
+    if day > protocol.days > 1:
+        doubts.append(f"{name} has done all {protocol.days} days.")
+    elif protocol.days == 1 or last.started.date() == date.today():
+        doubts.append(f"{name} has been here before, last on {last.started:%Y-%m-%d at %H:%M}.")
+    return doubts
+
+
+def preview_withdrawal(data: Path, participant: str) -> dict[str, list[str]]:
+    return _listed(withdrawal.find(data, participant))
+
+
+def withdraw(data: Path, participant: str, sessions: list[str]) -> dict[str, list[str]]:
+    """`sessions` are those that the operator was shown, and agreed to delete."""
+    found = withdrawal.find(data, participant)
+    listed = _listed(found)
+    if listed["sessions"] != sessions:
+        raise GazelabError("Their sessions have changed meanwhile, so nothing was deleted.")
+    found.carry_out()
+    return listed
+
+
+def _listed(found: withdrawal.Withdrawal) -> dict[str, list[str]]:
+    return {name: [str(path) for path in paths] for name, paths in vars(found).items()}
+
+
+def _ids(catalogue: Catalogue) -> set[str]:
+    return {session.participant for session in catalogue.sessions.values()}
+
+
+def _plain(participant: str) -> str:
+    """Without what people type differently from one day to the next."""
+    folded = unicodedata.normalize("NFKC", participant).casefold()
+    return re.sub(r"(?<!\d)0+(?=\d)", "", "".join(folded.split()))

@@ -1,0 +1,113 @@
+"""Reports and exports, each in a folder of its own inside the data folder."""
+
+import asyncio
+import contextlib
+import shutil
+import tempfile
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any, Literal
+from urllib.parse import quote
+
+from aiohttp import web
+
+from experiment.console.catalogue import Catalogue
+from experiment.console.jobs import Job
+from experiment.session.folder import folder_stem
+from experiment.session.withdrawal import RESULTS
+from experiment.web.files import confined, send_file
+from experiment.web.server import Area
+from tracker import GazelabError
+from tracker.recording.folders import new_folder
+
+Kind = Literal["report", "tables", "parquet", "xlsx", "bids"]
+_INDEX = "index.html"
+
+
+class Results:
+    def __init__(self, catalogue: Catalogue, reports: Area) -> None:
+        """A report's scripts can read its address, so `reports` has a token that opens no more."""
+        self._catalogue, self._reports = catalogue, reports
+        self._root = catalogue.data / RESULTS
+        self._jobs: dict[str, Job] = {}
+        reports.get("{result}/{file:[^/]+[.]html}", self._report)
+
+    def make(
+        self,
+        kind: Kind,
+        session: str | None = None,
+        pseudonymise: bool = False,
+        include_simulated: bool = False,
+    ) -> str:
+        """Of one session, or of the whole study."""
+        study, subject = self._catalogue.data, "study"
+        pseudonymise &= kind != "report"
+        if session is not None:
+            stored = self._catalogue.open(session)
+            study, subject = stored.path, f"{folder_stem(stored.participant)}-s{stored.number}"
+        if pseudonymise:
+            subject = f"{'study' if session is None else 'session'}-pseudonymised"
+        out = new_folder(self._root, f"{kind}_{subject}")
+        self._jobs[out.name] = Job(
+            "report" if kind == "report" else "export",
+            str(study),
+            background=True,
+            out=out,
+            format=None if kind == "report" else kind,
+            pseudonymise=pseudonymise,
+            include_simulated=include_simulated,
+        )
+        return out.name
+
+    def listing(self) -> list[dict[str, Any]]:
+        """The newest first."""
+        folders = [path for path in self._root.glob("[!.]*") if path.is_dir()]
+        return sorted(map(self._describe, folders), key=lambda row: row["made"], reverse=True)
+
+    def delete(self, result: str) -> None:
+        folder = self._finished(result)
+        shutil.rmtree(folder)
+        self._jobs.pop(result, None)
+
+    async def download(self, request: web.Request) -> web.Response:
+        folder = self._finished(request.match_info["result"])
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(folder.name)}.zip"}
+        archive = await asyncio.to_thread(_zipped, folder)
+        return web.Response(body=archive, content_type="application/zip", headers=headers)
+
+    async def _report(self, request: web.Request) -> web.FileResponse:
+        name = "{result}/{file}".format_map(request.match_info)
+        return send_file(self._root, name, sandboxed=True)
+
+    def _finished(self, result: str) -> Path:
+        if result not in (row["id"] for row in self.listing() if not row["running"]):
+            raise GazelabError(f"There is no finished result '{result}'; reload the list.")
+        return confined(self._root, result)
+
+    def _describe(self, folder: Path) -> dict[str, Any]:
+        job = self._jobs.get(folder.name)
+        running = bool(job and job.running)
+        made = datetime.fromtimestamp(folder.stat().st_mtime)
+        with contextlib.suppress(ValueError):
+            made = datetime.strptime(folder.name[-17:], "%Y-%m-%d_%H%M%S")
+        report = f"{self._reports.path}{quote(folder.name)}/{_INDEX}"
+        return {
+            "id": folder.name,
+            "made": made.astimezone().isoformat(),
+            "running": running,
+            "ready": not running and any(folder.glob("[!.]*")),
+            "report": report if (folder / _INDEX).exists() else None,
+            "said": job.output if job and not running else [],
+            "error": job.error if job else None,
+        }
+
+
+def _zipped(folder: Path) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and folder in path.resolve().parents:
+                archive.write(path, path.relative_to(folder.parent))
+    file.seek(0)
+    return file

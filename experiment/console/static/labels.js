@@ -1,0 +1,96 @@
+// Each page's labels beside the truth, and the scores so far.
+
+import { call } from "../web/api.js";
+import { button, fill, h, redrawing, table } from "../web/dom.js";
+import { badge, count, fixed, percent, words } from "./format.js";
+import { shape } from "./gaze.js";
+
+/** The newest first. A row is only redrawn when its page has changed. */
+export function pageTable(open) {
+  const list = table(["Page", "Trial", "Labels", ""], []);
+  const none = h(".empty", "Each page's labels appear here as it ends.");
+  const rows = new Map();
+  let session;
+  return {
+    element: h(".pages.scroll", list, none),
+    update({ id, pages }) {
+      if (id !== session) {
+        rows.clear();
+        fill(list.tBodies[0]);
+      }
+      session = id;
+      none.hidden = pages.length > 0;
+      for (const page of pages) {
+        if (!rows.has(page.name)) {
+          rows.set(page.name, redrawing(list.tBodies[0].insertRow(0), (data) => cells(id, data, open)));
+        }
+        rows.get(page.name)(page);
+      }
+    },
+  };
+}
+
+function cells(session, page, open) {
+  const flag = () => call("flag", { session, page: page.name, wrong_task: !page.flagged });
+  const marks = [
+    page.showing && badge("On screen", "info"),
+    page.cut_short && badge("Cut short", "warn"),
+    page.gap && badge("Gap in gaze", "warn"),
+    page.flagged && badge("Wrong task", "bad"),
+  ];
+  return [
+    h("td", button("link", page.name, () => open(page))),
+    h("td", page.title),
+    h("td", h(".row", imageSummary(page.images), page.labels.map(pageLabel), marks)),
+    h("td", h(".row.end", button("small", page.flagged ? "Unflag" : "Flag wrong task", flag))),
+  ];
+}
+
+function imageSummary(images) {
+  if (!images.length) return null;
+  const guesses = images.filter((image) => image.prediction);
+  if (images.every((image) => image.target == null)) return `${guesses.length} of ${images.length} labelled target`;
+  const hits = guesses.filter((image) => image.target).length;
+  const targets = images.filter((image) => image.target).length;
+  return h("span", `${hits} of ${count(targets, "target")} found, ${count(guesses.length - hits, "false alarm")}`);
+}
+
+function pageLabel({ label, prediction, probability, probabilities, truth }) {
+  const text = (value) => (probabilities ? String(value) : fixed(Number(value), 1));
+  const tone = !probabilities || truth == null ? "" : text(truth) === text(prediction) ? "good" : "bad";
+  const details = [probabilities && percent(probability), truth != null && `truth: ${text(truth)}`].filter(Boolean);
+  return h("span", `${words(label)} `, h(`b.${tone}`, text(prediction)), details.length > 0 && h("small", ` (${details.join(", ")})`));
+}
+
+export function labelledPage({ id, screen }, page) {
+  const boxes = page.images.map(({ box, target, prediction, probability }) => {
+    const [left, top, width, height] = box.map((px, place) => `${(100 * px) / screen[place % 2]}%`);
+    const tone = target == null ? "info" : !prediction ? "warn" : target ? "good" : "bad";
+    const kind = prediction || target ? `guess.${tone}` : "";
+    return h(`.box.${kind}`, { style: { left, top, width, height } }, h("small", percent(probability)));
+  });
+  const src = `picture?${new URLSearchParams({ session: id, page: page.name })}`;
+  const legend = [badge("Target found", "good"), badge("Target missed", "warn"), badge("False alarm", "bad")];
+  return h(
+    ".stack",
+    shape(h(".screen", h("img", { src, alt: `Page ${page.name}` }), boxes), screen),
+    h(".row", h("span.grow.faint", `${page.name}: ${page.title}`), boxes.length ? legend : page.labels.map(pageLabel)),
+  );
+}
+
+export function scoreTables({ images, classes, numbers }) {
+  const part = (headings, scores, keys) =>
+    Object.keys(scores).length > 0 &&
+    table(
+      ["", ...headings],
+      Object.entries(scores).map(([name, row]) =>
+        h("tr", h("td", h("small", words(name))), keys.map((key) => h("td", fixed(row[key], 2)))),
+      ),
+    );
+  const tables = [
+    part(["Precision", "Recall", "F1", "Trivial"], images, ["precision", "recall", "f1", "trivial_f1"]),
+    part(["Balanced accuracy", "Chance"], classes, ["balanced_accuracy", "chance"]),
+    part(["Spearman", "Error", "Trivial"], numbers, ["spearman", "mean_error", "trivial_mean_error"]),
+  ];
+  return tables.some(Boolean) ? tables : h("p.faint", "No page has been scored yet.");
+}

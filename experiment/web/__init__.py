@@ -1,0 +1,1 @@
+"""The guarded local server, stylesheet and script helpers that gazelab's pages share."""

@@ -1,0 +1,71 @@
+"""A server on a thread of the test's own process, and requests to it."""
+
+import asyncio
+import contextlib
+import http.client
+import json
+import threading
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from experiment.console.app import Console
+from experiment.web.server import Server
+
+
+@contextlib.contextmanager
+def served(server):
+    """Gives the server's origin."""
+    loop, stack = asyncio.new_event_loop(), contextlib.AsyncExitStack()
+    origin = loop.run_until_complete(stack.enter_async_context(server.listening()))
+    thread = threading.Thread(target=loop.run_forever)
+    thread.start()
+    try:
+        yield origin
+    finally:
+        asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.run_until_complete(loop.shutdown_default_executor())
+        loop.close()
+
+
+def request(url, body=None, **headers):
+    """The path goes as it is written. Returns the response, with its `body` read."""
+    host = urlsplit(url).netloc
+    with contextlib.closing(http.client.HTTPConnection(host, timeout=60)) as connection:
+        connection.request("GET" if body is None else "POST", url.split(host, 1)[1], body, headers)
+        response = connection.getresponse()
+        response.body = response.read()
+        return response
+
+
+class Site:
+    def __init__(self, url):
+        self.url = url
+
+    def call(self, name, fails=False, **values):
+        response = request(f"{self.url}api/{name}", json.dumps(values))
+        assert response.status == (400 if fails else 200), response.body
+        return json.loads(response.body)["error"] if fails else json.loads(response.body)
+
+
+@contextlib.contextmanager
+def console():
+    server = Server()
+    path = Console(server, Path("data"), Path("rig.toml")).area.path
+    with served(server) as origin:
+        yield Site(origin + path)
+
+
+@contextlib.contextmanager
+def ending_jobs():
+    """Jobs outlive the console, so those that were started inside are ended here."""
+    before = set(psutil.Process().children(recursive=True))
+    try:
+        yield
+    finally:
+        for child in set(psutil.Process().children(recursive=True)) - before:
+            with contextlib.suppress(psutil.Error):
+                child.kill()
