@@ -34,7 +34,7 @@ LIBRARIES = {
     "libgomp.so.1": "libgomp1",
 }
 VIRTUAL_SCREEN = {"Xvfb": "xvfb", "xauth": "xauth"}
-FOR_TESTS = {**VIRTUAL_SCREEN, "xdotool": "xdotool"}
+FOR_TESTS = {**VIRTUAL_SCREEN, "xdotool": "xdotool", "chromium": "chromium"}
 
 
 def succeeds(*command: str) -> bool:

@@ -22,13 +22,16 @@ class Labeller:
     def label(self, page: Page) -> list[Label]:
         return [
             label
-            for model in self._models
+            for model in self._models_for(page)
             for label in model.predict(page, self.memories[model.label])
         ]
 
     def learn(self, page: Page, truth: Truth) -> None:
-        for model in self._models:
+        for model in self._models_for(page):
             memory = self.memories[model.label]
             self.memories[model.label] = model.remember(
                 page, truth if self._use_truth else {}, memory
             )
+
+    def _models_for(self, page: Page) -> list[Model]:
+        return [model for model in self._models if model.label not in page.skips]

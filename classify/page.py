@@ -33,6 +33,8 @@ class Page:
     """Each AOI's text, in reading order, if the AOIs are words."""
     lines: Floats | None = None
     """Each word's line, from 1, if the study gives it."""
+    skips: Sequence[str] = ()
+    """Labels that mean nothing here, since they belong to a session's other scenarios."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     """Results that several models need of this page, such as its fixations, kept by name."""
 
@@ -47,6 +49,11 @@ class Label(NamedTuple):
     """Of every class, if the label is a page's class."""
     interval: tuple[float, float] | None = None
     """Holds the truth 8 times in 10, if the label is a number."""
+
+
+def skipped_labels(row: Mapping[str, Any]) -> list[str]:
+    """From a row of the `pages` table."""
+    return [label for label in str(row.get("skips_labels") or "").split(";") if label]
 
 
 def page_samples(t_s: Floats, x_px: Floats, y_px: Floats, onset_s: float) -> Floats:

@@ -52,8 +52,9 @@ class Collection(ABC):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(lambda tile: self.tile(*tile), sorted(set(tiles))))
 
-    def verify(self) -> None:  # noqa: B027
-        """Make sure that the images which no tile was made of can be read too."""
+    def unreadable(self) -> list[str]:
+        """A message for each image that no tile was made of, and that cannot be read."""
+        return []
 
 
 class ImageFolder(Collection):
@@ -75,10 +76,17 @@ class ImageFolder(Collection):
     def open(self, name: str, side_px: int) -> Image.Image:
         return open_image(self._folder / name, side_px)
 
-    def verify(self) -> None:
+    def unreadable(self) -> list[str]:
+        def problem(name: str) -> str | None:
+            try:
+                self.open(name, 1)
+            except StimulusError as error:
+                return str(error)
+            return None
+
         unread = {item.name for item in self.items} - {name for name, _ in self._tiles}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lambda name: self.open(name, 1).size, sorted(unread)))
+            return list(filter(None, pool.map(problem, sorted(unread))))
 
 
 def _find_images(folder: Path) -> Iterable[Item]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from classify.page import Floats, Page, Truth
+from classify.page import Floats, Page, Truth, skipped_labels
 from classify.study.tables import KEY, Study
 from tracker import Screen
 
@@ -99,6 +99,7 @@ def entries(study: Study) -> Iterator[Entry]:
             screen=_screen(row),
             words=[word or "" for word in words] if any(words) else None,
             lines=lines if len(lines) and not np.isnan(lines).any() else None,
+            skips=skipped_labels(row),
         )
         # A page that was cut short would teach a model that unseen targets are usual.
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}

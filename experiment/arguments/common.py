@@ -10,7 +10,7 @@ NewCommand = Callable[[str, str], ArgumentParser]
 PROTOCOL_HELP = "a built-in name, such as best-choice, or a TOML file"
 _ADDRESSES = (
     "gazepoint://HOST:PORT, facelab://HOST:PORT, eyelink://HOST, lsl://NAME, pygaze://TYPE, "
-    "replay://FILE, mouse or sim"
+    "replay://FILE, driver://FILE.py, mouse or sim"
 )
 
 

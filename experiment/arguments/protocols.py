@@ -6,10 +6,16 @@ from experiment.arguments.common import PROTOCOL_HELP, NewCommand, add_passages,
 
 
 def add_commands(command: NewCommand) -> None:
-    check = command("check", "find the problems in a protocol and its stimuli")
+    add = command("new", "write a commented protocol to edit").add_argument
+    add("file", type=Path, nargs="?", default=Path("study.toml"), metavar="FILE", help="study.toml")
+    add("--scenario", action="append", metavar="NAME", help="one for each block (best-choice)")
+
+    check = command("check", "find a protocol's problems, and draw its screens")
     check.add_argument("protocol", metavar="PROTOCOL", help=PROTOCOL_HELP)
     check.add_argument("--screen", type=size, metavar="WxH", help="the rig's, or 1920x1080")
     check.add_argument("--rig", type=Path, metavar="FILE")
+    check.add_argument("--out", type=Path, metavar="DIR", help="for the pictures (previews/NAME)")
+    check.add_argument("--no-pictures", action="store_true")
     add_passages(check)
 
     passages = command("passages", "pick passages from a large set, and group them by topic")

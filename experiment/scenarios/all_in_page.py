@@ -4,24 +4,25 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from PIL.Image import Image
-from pydantic import Field
 
 from classify.features.visits import find_visits
-from experiment.scenarios.base import MAX_PAGES, Planning
+from experiment.scenarios.base import Planning, pages_key
 from experiment.scenarios.image_search import PlannedSearch, SearchBlock, SearchPage
 from experiment.screens.canvas import FAINT, Canvas
 from experiment.screens.common import GO_KEYS
 from experiment.screens.view import Button, Press, View
 from experiment.session.pages import OpenPage
 from experiment.session.stage import Stage
+from experiment.settings.base import key
 
 _CHECK_EVERY_S = 0.03
 
 
 class AllInPage(SearchBlock):
-    pages: int = Field(default=20, ge=1, le=MAX_PAGES)
-    unlock_after_s: float = Field(default=60, gt=0)
-    """Next unlocks by itself then, so that poor tracking traps nobody."""
+    """Grids of images, where Next unlocks once every target has been looked at."""
+
+    pages: int = pages_key(20)
+    unlock_after_s: float = key(60, "Next unlocks anyway, so poor tracking traps nobody.", gt=0)
 
     def plan(self, planning: Planning) -> PlannedSearch:
         return _Planned(self, planning)

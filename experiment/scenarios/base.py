@@ -6,13 +6,11 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
-from pydantic import Field
-
 from experiment.screens.canvas import Style
 from experiment.screens.view import View
 from experiment.session.pages import Pages
 from experiment.session.stage import Stage
-from experiment.settings.base import Settings
+from experiment.settings.base import LocalPath, Settings, key
 from experiment.settings.passage_files import read_passages
 from experiment.settings.sections import Images, Passages
 from stimuli.drawings import Drawings
@@ -25,13 +23,21 @@ Ends = Sequence[Mapping[str, Any]]
 """The columns that each of a block's pages ended with, so far."""
 
 
+def pages_key(default: int, meaning: str = "How many pages the block has.") -> Any:
+    return key(default, meaning, ge=1, le=MAX_PAGES)
+
+
+def practice_key(default: int) -> Any:
+    return key(default, "Pages before those, which are not scored or trained on.", ge=0, le=100)
+
+
 class Materials:
     """The stimuli of a protocol, read when a block first asks for them."""
 
     def __init__(self, images: Images, passages: Passages | None = None) -> None:
         self.passage_settings = passages or Passages()
         self.passages_title = str(self.passage_settings.source or "the built-in set")
-        self._verified = False
+        self._unreadable: list[str] | None = None
         self._settings = images
         self._images: Collection | None = None
 
@@ -50,10 +56,11 @@ class Materials:
     def credits(self) -> list[str]:
         return [self._images.credit] if self._images and self._images.credit else []
 
-    def verify(self) -> None:
-        if self._images and not self._verified:
-            self._images.verify()
-            self._verified = True
+    def unreadable(self) -> list[str]:
+        """A message for each image that cannot be read, whether or not it is on a page."""
+        if self._images and self._unreadable is None:
+            self._unreadable = self._images.unreadable()
+        return self._unreadable or []
 
 
 class Planning(NamedTuple):
@@ -90,9 +97,11 @@ class Block(Settings, ABC):
     """A `[[block]]` of a protocol. Subclasses add their own keys."""
 
     scenario: str
-    pages: int = Field(default=30, ge=1, le=MAX_PAGES)
-    practice_pages: int = Field(default=1, ge=0, le=100)
-    break_every: int = Field(default=0, ge=0)
+    module: LocalPath | None = None
+    """The file that defines the scenario, if it is a lab's own."""
+    pages: int = pages_key(30)
+    practice_pages: int = practice_key(1)
+    break_every: int = key(0, "Pages between breaks; 0 for none.", ge=0)
 
     @abstractmethod
     def plan(self, planning: Planning) -> "PlannedBlock":

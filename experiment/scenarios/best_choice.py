@@ -10,6 +10,8 @@ from experiment.session.stage import Stage
 
 
 class BestChoice(SearchBlock):
+    """Grids of images, each turned by a click on the one that fits the concept best."""
+
     def plan(self, planning: Planning) -> PlannedSearch:
         return _Planned(self, planning)
 

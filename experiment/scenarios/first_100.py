@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from pydantic import Field
-
 from classify.features.visits import find_visits
-from experiment.scenarios.base import MAX_PAGES, Ends, Planning
+from experiment.scenarios.base import Ends, Planning, pages_key
 from experiment.scenarios.image_search import PlannedSearch, SearchBlock, SearchPage
 from experiment.screens.view import View
 from experiment.session.pages import OpenPage
 from experiment.session.stage import Stage
+from experiment.settings.base import key
+from experiment.settings.texts import fill
 
 
 class First100(SearchBlock):
-    pages: int = Field(default=60, ge=1, le=MAX_PAGES)
-    """At most, so that the block ends even if the tracker sees nothing."""
-    targets_to_see: int = Field(default=100, ge=1)
+    """Grids of images, turned at will until enough targets have been looked at."""
+
+    pages: int = pages_key(60, "At most, so that the block ends even if the tracker sees nothing.")
+    targets_to_see: int = key(100, "The block ends once this many have been looked at.", ge=1)
 
     def plan(self, planning: Planning) -> PlannedSearch:
         return _Planned(self, planning)
@@ -32,7 +33,7 @@ class _Planned(PlannedSearch):
 
     @property
     def instructions(self) -> str:
-        return self.style.texts.first_100.replace("{count}", str(self._wanted))
+        return fill(self.style.texts.first_100, count=self._wanted)
 
     def prepare(
         self, page: SearchPage, stage: Stage

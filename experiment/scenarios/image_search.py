@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from PIL.Image import Image
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from experiment.scenarios.base import Block, PlannedBlock, Planning, Trial
 from experiment.screens.canvas import ACCENT, DISABLED, FAINT, Canvas
@@ -15,19 +15,21 @@ from experiment.screens.common import GO_KEYS, Choice, view_with_buttons
 from experiment.screens.view import Button, Search, View
 from experiment.session.pages import OpenPage, Pages, Stimulus
 from experiment.session.stage import Stage
-from experiment.settings.base import LocalPath
+from experiment.settings.base import LocalPath, key
+from experiment.settings.texts import fill
 from stimuli.areas import ImageArea
+from stimuli.fonts import check_drawable, default_font
 from stimuli.grid import Dealer, grid_cells, image_areas, paste_grid
 from stimuli.images import Item, open_image, square
 from tracker.errors import GazelabError, suggest
 
 
 class SearchBlock(Block):
-    columns: int = Field(default=6, ge=1, le=20)
-    rows: int = Field(default=4, ge=1, le=20)
-    targets: int = Field(default=5, ge=1)
-    concept: str | None = None
-    example: LocalPath | None = None
+    columns: int = key(6, "Images across the page.", ge=1, le=20)
+    rows: int = key(4, "Images down the page.", ge=1, le=20)
+    targets: int = key(5, "Images of the concept on each page.", ge=1)
+    concept: str | None = key(None, "What is searched for; otherwise counterbalanced.", "bird")
+    example: LocalPath | None = key(None, "Shows the concept; otherwise drawn.", "example.jpg")
 
     @model_validator(mode="after")
     def _room_for_others(self) -> Self:
@@ -56,6 +58,8 @@ class PlannedSearch(PlannedBlock):
         self._images = planning.materials.images
         self._cells = grid_cells(self.style.stimulus_area, settings.columns, settings.rows)
         self.concept = self._choose_concept(settings, planning)
+        name = self.style.texts.concept_name(self.concept)
+        check_drawable(name, self.style.font or default_font(), f"The concept '{name}'")
         dealer = Dealer(self._images, planning.random)
         dealer.check(self.concept, len(self._cells), settings.targets)
         self._example: Image | None = None
@@ -94,7 +98,7 @@ class PlannedSearch(PlannedBlock):
 
         def draw(canvas: Canvas) -> None:
             x_px, y_px = style.centre
-            title = texts.concept_title.replace("{concept}", self.concept.replace("_", " "))
+            title = fill(texts.concept_title, concept=texts.concept_name(self.concept))
             canvas.line(title, (x_px, y_px - style.px(30 if self._example else 0)), 4.6, bold=True)
             if self._example:
                 half = self._example.width // 2
@@ -112,8 +116,8 @@ class PlannedSearch(PlannedBlock):
             with self.style.canvas() as canvas:
                 paste_grid(canvas.picture, self._images, items, self._cells)
                 if self.goal != "best":
-                    fill = ACCENT if self.goal == "some" else DISABLED
-                    canvas.button(next_box, self.style.texts.next, fill)
+                    colour = ACCENT if self.goal == "some" else DISABLED
+                    canvas.button(next_box, self.style.texts.next, colour)
             return canvas.picture
 
         buttons = {"next": Button(next_box, GO_KEYS)} if self.goal == "some" else {}

@@ -7,7 +7,15 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from experiment.scenarios.base import MAX_PAGES, Block, Materials, PlannedBlock, Planning, Trial
+from experiment.scenarios.base import (
+    Block,
+    Materials,
+    PlannedBlock,
+    Planning,
+    Trial,
+    pages_key,
+    practice_key,
+)
 from experiment.scenarios.reading_design import (
     RCIR_V1_PAGES,
     Assigned,
@@ -21,8 +29,9 @@ from experiment.screens.reading import passage_view, text_area, typeface
 from experiment.screens.view import Read
 from experiment.session.pages import Pages, Stimulus
 from experiment.session.stage import Stage
-from experiment.settings.base import Settings
+from experiment.settings.base import Settings, key
 from experiment.settings.sections import AnyCase
+from experiment.settings.texts import fill
 from stimuli import StimulusError
 from stimuli.passages import Passage, Question
 from stimuli.text import Word, lay_out
@@ -40,17 +49,20 @@ class Limits(Settings):
 
 
 class Reading(Block):
-    pages: int = Field(default=24, ge=1, le=MAX_PAGES)
-    practice_pages: int = Field(default=0, ge=0, le=100)
-    design: Annotated[Literal["same-for-all", "rcir-v1"], AnyCase] = "same-for-all"
-    participants: int = Field(default=10, ge=3, le=1000)
-    """How many people the rcir-v1 design shares its passages among."""
-    repeat_passages: bool = True
-    """Whether a later session may show a passage again, once there are no new ones."""
-    limit_s: Limits = Limits()
-    questions: int = Field(default=3, ge=1, le=20)
-    errors: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0, le=20)]] = (4, 8)
-    """The fewest and the most that are planted. The number varies, so it cannot be learnt."""
+    """Passages under four conditions, each followed by a self-rating and questions."""
+
+    pages: int = pages_key(24, "How many passages are read, from the start of the set.")
+    practice_pages: int = practice_key(0)
+    design: Annotated[Literal["same-for-all", "rcir-v1"], AnyCase] = key(
+        "same-for-all", 'Or "rcir-v1", which mixes shared and unique passages.'
+    )
+    participants: int = key(10, "How many people rcir-v1 shares passages among.", ge=3, le=1000)
+    repeat_passages: bool = key(True, "Later sessions may repeat passages, once none is new.")
+    limit_s: Limits = key(Limits(), "When a passage ends by itself.")
+    questions: int = key(3, "How many are asked after each passage.", ge=1, le=20)
+    errors: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0, le=20)]] = key(
+        (4, 8), "The fewest and most that are planted for proofreading."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -144,7 +156,7 @@ class _Planned(PlannedBlock):
         if condition == "scanning":
             # A passage that names nothing to find is scanned for its first question's answer.
             pattern = texts.find if passage.find else texts.find_answer
-            sought = pattern.replace("{what}", passage.find or trial.questions[0].text)
+            sought = fill(pattern, what=passage.find or trial.questions[0].text)
         aois = _aois(trial)
         marked = [n for n, aoi in enumerate(aois) if aoi["sought"] or aoi["misspelt"]]
         cue = Read(trial.words, condition, marked, getattr(self._limits, condition))
@@ -166,7 +178,7 @@ class _Planned(PlannedBlock):
             stage.tell("task", title, task, texts.start)
 
         def run() -> None:
-            with pages.show(Stimulus(view, aois, columns, {})) as page:
+            with pages.show(Stimulus(view, aois, columns)) as page:
                 for frame in page.frames():
                     shown_s = frame.t_s - page.onset_s
                     if shown_s > _DOUBLE_PRESS_S and any(map(view.pressed, frame.inputs)):

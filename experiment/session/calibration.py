@@ -7,6 +7,7 @@ from experiment.screens.common import target
 from experiment.screens.validation import degrees, summary, validation_view
 from experiment.session.stage import Stage
 from experiment.settings.sections import Calibration
+from experiment.settings.texts import fill
 from tracker import Sample, devices
 from tracker.acquisition.commands import Calibrate
 from tracker.correction import FEWEST_TARGETS, Correction
@@ -33,12 +34,12 @@ Gazes = dict[Point, list[Sample]]
 
 class Calibrator:
     def __init__(self, stage: Stage, settings: Calibration) -> None:
-        self._stage, self._settings = stage, settings
+        self._stage, self._settings, self._texts = stage, settings, stage.style.texts
         self._attempts = 0
 
     def run(self, calibrate_first: bool) -> None:
         """Validate until the operator accepts the result, and calibrate before each retry."""
-        stage, texts = self._stage, self._stage.style.texts
+        stage, texts = self._stage, self._texts
         stage.tell("calibration", texts.calibration_title, texts.calibration, texts.start)
         tries = 0
         while True:
@@ -62,13 +63,11 @@ class Calibrator:
         """Each target's gaze is corrected by a fit to the other targets, so its error is honest."""
         centres = {at: centre for at in gaze if (centre := middle(positions(gaze[at])))}
         if len(centres) < FEWEST_TARGETS:
-            notes.append("Too few targets had gaze to fit a correction.")
+            notes.append(self._texts.not_corrected)
             return gaze, None
         screen = self._stage.gaze.screen
         raw = combine([measure(positions(samples), at, screen) for at, samples in gaze.items()])
-        notes.append(
-            f"Gaze is corrected. Before that, its accuracy was {degrees(raw.accuracy_deg)}."
-        )
+        notes.append(fill(self._texts.corrected, accuracy=degrees(raw.accuracy_deg, self._texts)))
         corrected = {}
         for at, samples in gaze.items():
             others = Correction.fit({other: centres[other] for other in centres if other != at})
@@ -79,7 +78,7 @@ class Calibrator:
         """Draw each point as the tracker announces it. Returns notes for the operator."""
         stage = self._stage
         if not devices.calibrates(stage.gaze.address):
-            return ["This tracker cannot be calibrated from here, so it was only validated."]
+            return [self._texts.only_validated]
         points = CALIBRATION_POINTS[self._settings.points]
         deadline_s = (
             stage.show(target(stage.style, stage.gaze.screen.to_px(points[0]))) + _POINT_TIMEOUT_S
@@ -99,7 +98,7 @@ class Calibrator:
             stage.log("calibration", points=len(points), finished=done)
             if not done:
                 stage.gaze.send(Calibrate([]))
-        return [] if done else ["The tracker did not finish calibrating."]
+        return [] if done else [self._texts.calibration_unfinished]
 
     def _collect(self) -> Gazes:
         stage = self._stage
@@ -120,11 +119,8 @@ class Calibrator:
         overall = {eye: combine(targets) for eye, targets in by_eye.items()}
         problems = self._problems(overall["both"], by_eye["both"])
         if not screen.measured:
-            notes = [
-                *notes,
-                f"Degrees assume a picture {ASSUMED_WIDTH_MM:.0f} mm wide, seen from "
-                f"{ASSUMED_DISTANCE_MM:.0f} mm. Put the real sizes in rig.toml.",
-            ]
+            sizes = {"width": round(ASSUMED_WIDTH_MM), "distance": round(ASSUMED_DISTANCE_MM)}
+            notes = [*notes, fill(self._texts.sizes_assumed, **sizes)]
         targets = {
             at: (positions(samples), quality)
             for (at, samples), quality in zip(gaze.items(), by_eye["both"], strict=True)
@@ -141,7 +137,8 @@ class Calibrator:
         picture = stage.folder.save_picture(f"validation-{self._attempts}", view)
         stage.log("validation", passed=not problems, notes=notes, rows=rows, picture=picture)
         verdict = f"failed ({'; '.join(problems)})" if problems else "passed"
-        stage.terminal.say(" ".join([f"Validation {verdict}: {summary(overall['both'])}.", *notes]))
+        quality = summary(overall["both"], self._texts)
+        stage.terminal.say(" ".join([f"Validation {verdict}: {quality}.", *notes]))
         if stage.participant and stage.unattended:
             again = problems and stage.participant.steers_eyes and tries < _UNATTENDED_TRIES
             stage.participant.prefer("retry" if again else "accept")
@@ -150,18 +147,21 @@ class Calibrator:
         return answer == "accept"
 
     def _problems(self, overall: Quality, targets: list[Quality]) -> list[str]:
-        limits = self._settings
+        limits, texts = self._settings, self._texts
         errors = [t.accuracy_deg for t in targets if t.accuracy_deg is not None]
         problems = []
         if len(errors) < len(targets):
-            problems.append(f"no gaze at {len(targets) - len(errors)} of {len(targets)} targets")
-        for name, value, limit in (
-            ("mean error", overall.accuracy_deg, limits.max_error_deg),
-            ("worst error", max(errors, default=None), limits.max_target_error_deg),
-            ("precision", overall.precision_deg, limits.max_precision_deg),
+            missed = len(targets) - len(errors)
+            problems.append(fill(texts.targets_missed, missed=missed, targets=len(targets)))
+        for text, value, limit in (
+            (texts.mean_error_over, overall.accuracy_deg, limits.max_error_deg),
+            (texts.worst_error_over, max(errors, default=None), limits.max_target_error_deg),
+            (texts.precision_over, overall.precision_deg, limits.max_precision_deg),
         ):
             if value is not None and value > limit:
-                problems.append(f"{name} {degrees(value)} is over {limit:g}°")
+                problems.append(fill(text, value=degrees(value, texts), limit=f"{limit:g}°"))
         if overall.loss > limits.max_loss:
-            problems.append(f"loss {overall.loss:.0%} is over {limits.max_loss:.0%}")
+            problems.append(
+                fill(texts.loss_over, value=f"{overall.loss:.0%}", limit=f"{limits.max_loss:.0%}")
+            )
         return problems

@@ -8,6 +8,7 @@ from functools import partial
 
 from experiment.display import Display
 from experiment.display.monitors import open_window
+from experiment.display.preview import Preview
 from experiment.participant.autopilot import SimulatedParticipant
 from experiment.screens.canvas import Style
 from experiment.session import stored
@@ -128,6 +129,8 @@ def _set_up(
 
 
 def _open_display(options: Options) -> Display:
+    if options.preview:
+        return Preview(options.preview)
     if options.monitor is None:
         return Display()
     size_px = options.screen.width_px, options.screen.height_px

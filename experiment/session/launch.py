@@ -26,7 +26,8 @@ def run_session(
     seed = options.seed
     if seed is None:
         seed = fresh_seed(history.group(protocol.name, options.stand_in is not None))
-    style = make_style(protocol, (screen.width_px, screen.height_px), options.stand_in)
+    stand_in = None if options.preview else options.stand_in
+    style = make_style(protocol, (screen.width_px, screen.height_px), stand_in)
     materials = materials or Materials(protocol.images, protocol.passages)
     earlier = history.like(options.stand_in is not None)
     seen = sorted({stimulus for session in earlier for stimulus in session.stimuli})
@@ -72,13 +73,15 @@ def resume_session(
 
 
 def _choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
-    models = {label: starting_model(label) for label in plan.labels}
+    """A label with no starting model is left out, unless one is given."""
+    models = {label: path for label in plan.labels if (path := starting_model(label)).exists()}
     for path in given:
         label = read_model_file(path)["label"]
-        if label not in models:
+        if label not in plan.labels:
+            hint = f"give one for {' or '.join(plan.labels)}" if plan.labels else "leave it out"
             raise GazelabError(
                 f"The model {path} predicts {label}, which {plan.protocol.name} has no use for; "
-                f"give one for {' or '.join(models)}."
+                f"{hint}."
             )
         models[label] = path
     return models

@@ -26,6 +26,8 @@ class Options:
     autopilot: bool = False
     human_pace: bool = False
     sharing: Sharing = field(default_factory=Sharing)
+    preview: Path | None = None
+    """Where to save the screens as pictures, with no banner."""
 
     @property
     def simulated_eyes(self) -> bool:

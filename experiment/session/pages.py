@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.page import Page, Truth, to_ms
+from classify.page import Page, Truth, skipped_labels, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
 from experiment.session.labelling import Labelling
 from experiment.session.progress import Progress
@@ -26,7 +27,7 @@ class Stimulus(NamedTuple):
     """Rows of the `aois` table."""
     columns: Mapping[str, Any]
     """This page's own columns of the `pages` table."""
-    truth: Truth
+    truth: Truth = MappingProxyType({})
     """Beyond the columns, which are truth too."""
 
 
@@ -111,7 +112,14 @@ class OpenPage:
         samples = self._stage.recent.between(self.onset_s, end_s)
         duration_ms, screen = float(to_ms(end_s, self.onset_s)), self._stage.gaze.screen
         return Page(
-            self._aois, self._boxes, duration_ms, samples, None, screen, self._words, self._lines
+            self._aois,
+            self._boxes,
+            duration_ms,
+            samples,
+            screen=screen,
+            words=self._words,
+            lines=self._lines,
+            skips=skipped_labels(self._columns),
         )
 
     @property

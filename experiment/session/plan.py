@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -12,8 +12,10 @@ from experiment.scenarios.balance import balanced_orders
 from experiment.scenarios.base import Block, Materials, PlannedBlock, Planning
 from experiment.screens.canvas import Style
 from experiment.settings.protocol import Protocol
+from experiment.settings.texts import fill
+from stimuli import StimulusError
 from stimuli.areas import Size
-from stimuli.fonts import check_drawable, default_font
+from stimuli.fonts import check_drawable, default_font, load_font
 
 GROUPS = 10_000
 """A seed's last four digits are the counterbalancing group, so the seed alone fixes the pages."""
@@ -53,10 +55,21 @@ class Request(NamedTuple):
     """The stimuli of the participant's earlier sessions."""
 
 
-def make_style(protocol: Protocol, size_px: Size, stand_in: str | None) -> Style:
+def text_problems(protocol: Protocol) -> Iterator[str]:
+    font = protocol.font or default_font()
+    load_font(font, 10)
     for key, text in protocol.texts:
-        check_drawable(text, protocol.font or default_font(), f"The text '{key}'")
-    banner = stand_in and f"SIMULATED SESSION: {stand_in}"
+        try:
+            whole = text if isinstance(text, str) else " ".join(text.values())
+            check_drawable(whole, font, f"The text '{key}'")
+        except StimulusError as error:
+            yield str(error)
+
+
+def make_style(protocol: Protocol, size_px: Size, stand_in: str | None) -> Style:
+    if problem := next(text_problems(protocol), None):
+        raise StimulusError(problem)
+    banner = stand_in and fill(protocol.texts.simulated, why=stand_in)
     return Style(*size_px, protocol.texts, banner, protocol.font, protocol.background)
 
 
@@ -87,7 +100,8 @@ def make_plan(materials: Materials, protocol: Protocol, style: Style, request: R
                 days_left,
             )
             planned.append(block.plan(planning))
-    materials.verify()
+    for problem in materials.unreadable():
+        raise StimulusError(problem)
     return Plan(protocol, request.seed, planned)
 
 

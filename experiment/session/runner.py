@@ -81,6 +81,8 @@ class Runner:
                 "practice": int(done < 0),
                 "drift_deg": drift.error_deg,
             }
+            if foreign := [label for label in self._plan.labels if label not in block.labels]:
+                pages.context["skips_labels"] = ";".join(foreign)
             place = "practice" if done < 0 else block.progress(done + 1, ends)
             pages.title = f"{settings.scenario}, {place}"
             trial.run()

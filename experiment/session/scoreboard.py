@@ -42,7 +42,7 @@ class Scoreboard:
             return []
         given = np.array([(label.prediction, label.probability) for label in images], float)
         lines = [f"TC+ {int(given[:, 0].sum())} of {len(images)} [{images[0].model}]"]
-        if finished.scored:
+        if finished.scored and "target" in finished.truth:
             ending = np.arange(len(images)) == finished.giveaway
             self._images.append(np.column_stack([finished.truth["target"], given, ending]))
             so_far = score_fairly(*np.concatenate(self._images).T)

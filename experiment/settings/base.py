@@ -1,13 +1,15 @@
 """Strict settings from TOML, with errors that name the file, the key and the fix."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -26,50 +28,86 @@ LocalPath = Annotated[Path, AfterValidator(_beside_the_file)]
 """A path that counts from the folder of the file that names it."""
 
 
-def plain_key(key: str) -> str:
-    return key.strip().lower().replace("-", "_")
+def key(default: Any, meaning: str, example: object = None, **limits: Any) -> Any:
+    """A setting. `gazelab new` prints its meaning, and its example if it has no default."""
+    return Field(default, description=meaning, examples=[example], **limits)
+
+
+def plain_key(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+class Mistake(NamedTuple):
+    place: Sequence[str | int]
+    """The keys and list positions that lead to it."""
+    message: str
+
+
+class SettingsError(GazelabError):
+    def __init__(self, path: Path, mistakes: Sequence[Mistake]) -> None:
+        text = "; also ".join(mistake.message for mistake in mistakes)
+        super().__init__(f"{path}: {text}{'' if text[-1] == '?' else '.'}")
+        self.mistakes = mistakes
+
+
+class _Stray(NamedTuple):
+    """Stands for the value of a key that has no place, so that validation reports all of them."""
+
+    message: str
 
 
 class Settings(BaseModel):
     """Keys match in any letter case. An unknown key is an error, never ignored."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        settings = {}
-        for key, value in given.items():
-            if (plain := plain_key(key)) not in cls.model_fields:
-                raise ValueError(f"there is no key '{key}'; {suggest(plain, cls.model_fields)}")
-            if plain in settings:
-                raise ValueError(f"'{key}' is given twice; remove one")
-            settings[plain] = value
+        settings: dict[str, Any] = {}
+        for name, value in given.items():
+            if (plain := plain_key(name)) not in cls.model_fields:
+                hint = suggest(plain, cls.model_fields).rstrip(".")
+                settings[name] = _Stray(f"there is no key '{name}'; {hint}")
+            elif plain in settings:
+                settings[f"{name} "] = _Stray(f"'{name}' is given twice; remove one")
+            else:
+                settings[plain] = value
         return settings
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
+        return cls.from_content(read_toml(path), path)
+
+    @classmethod
+    def from_content(cls, content: dict[str, Any], path: Path) -> Self:
         try:
-            content = tomllib.loads(read_text(path, limit_mb=1))
             return cls.model_validate(content, context={"folder": path.parent})
-        except tomllib.TOMLDecodeError as error:
-            hint = "; put Windows paths in single quotes" if "\\" in str(error) else ""
-            raise GazelabError(f"{path} is not valid TOML: {error}{hint}.") from error
         except ValidationError as error:
-            problems = "; also ".join(map(_describe, error.errors()))
-            raise GazelabError(f"{path}: {problems}{'' if problems[-1] == '?' else '.'}") from error
+            mistakes = [Mistake(each["loc"], _describe(each)) for each in error.errors()]
+            raise SettingsError(path, mistakes) from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, limit_mb=1))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; put Windows paths in single quotes" if "\\" in str(error) else ""
+        raise GazelabError(f"{path} is not valid TOML: {error}{hint}.") from error
 
 
 def _describe(problem: Any) -> str:
     parts = [f"{part + 1}" if isinstance(part, int) else part for part in problem["loc"]]
-    key = " ".join(parts)
+    place, given = " ".join(parts), problem["input"]
     if problem["type"] == "missing":
-        return f"{key} is missing; add it"
+        return f"{place} is missing; add it"
+    if isinstance(given, _Stray):
+        return f"in {' '.join(parts[:-1])}, {given.message}" if parts[1:] else given.message
     if problem["type"] == "value_error":
         message = str(problem["ctx"]["error"]).rstrip(".")
-        return f"in {key}, {message}" if key else message
-    if problem["type"] in ("list_type", "tuple_type") and isinstance(problem["input"], dict):
-        return f"write [[{key}]] with double brackets"
-    return f"{key}{problem['msg'].removeprefix('Input')}, not {str(problem['input'])[:60]!r}"
+        return f"in {place}, {message}" if place else message
+    if problem["type"] in ("list_type", "tuple_type") and isinstance(given, dict):
+        return f"write [[{place}]] with double brackets"
+    return f"{place}{problem['msg'].removeprefix('Input')}, not {str(given)[:60]!r}"

@@ -1,9 +1,27 @@
 """Every sentence that a participant reads. A protocol's `[texts]` table replaces any of them."""
 
-from experiment.settings.base import Settings
+import re
+
+from pydantic import ValidationInfo, field_validator
+
+from experiment.settings.base import Settings, key
+
+_BLANK = re.compile(r"\{(\w+)\}")
+_OPTIONAL_BLANKS = {"count", "why"}
+
+
+def fill(text: str, **values: object) -> str:
+    """Put each value where its name stands in braces. Other braces are just text."""
+    return _BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
 
 
 class Texts(Settings):
+    """Every text on the participant's screen. Words in braces are filled in, so keep them."""
+
+    concepts: dict[str, str] = key(
+        {}, "What to call a concept; otherwise its folder's name.", {"bird": "any bird"}
+    )
+    simulated: str = "SIMULATED SESSION: {why}"
     next: str = "Next"
     start: str = "Start"
     go_on: str = "Continue"
@@ -15,6 +33,27 @@ class Texts(Settings):
     )
     calibration_title: str = "Setting up the eye tracker"
     calibration: str = "A dot will appear in several places.\nLook at its centre until it moves on."
+    validation_passed: str = "Validation passed"
+    validation_failed: str = "Validation failed"
+    retry: str = "Retry (R)"
+    accept: str = "Accept (A)"
+    quality: str = "accuracy {accuracy}, precision {precision}, loss {loss}"
+    left_eye: str = "left eye"
+    right_eye: str = "right eye"
+    no_data: str = "no data"
+    targets_missed: str = "no gaze at {missed} of {targets} targets"
+    mean_error_over: str = "mean error {value} is over {limit}"
+    worst_error_over: str = "worst error {value} is over {limit}"
+    precision_over: str = "precision {value} is over {limit}"
+    loss_over: str = "loss {value} is over {limit}"
+    only_validated: str = "This tracker cannot be calibrated from here, so it was only validated."
+    calibration_unfinished: str = "The tracker did not finish calibrating."
+    corrected: str = "Gaze is corrected. Before that, its accuracy was {accuracy}."
+    not_corrected: str = "Too few targets had gaze to fit a correction."
+    sizes_assumed: str = (
+        "Degrees assume a picture {width} mm wide, seen from {distance} mm. "
+        "Put the real sizes in rig.toml."
+    )
     practice_title: str = "Practice"
     practice: str = "First, a little practice. It does not count."
     begin_title: str = "Practice is over"
@@ -100,3 +139,21 @@ class Texts(Settings):
     enjoyable: str = "Enjoyable"
     easy_to_learn: str = "Easy to learn"
     easy_to_use: str = "Easy to use"
+
+    @field_validator("*")
+    @classmethod
+    def _keeps_its_blanks(cls, text: object, info: ValidationInfo) -> object:
+        """Without its blank, a translated instruction would not say what to look for."""
+        if isinstance(text, str):
+            usual = set(_BLANK.findall(cls.model_fields[str(info.field_name)].default))
+            if missing := sorted(usual - _OPTIONAL_BLANKS - set(_BLANK.findall(text))):
+                raise ValueError(f"{{{missing[0]}}} is missing; keep it as it is, in braces")
+            if info.field_name == "simulated" and not text.strip():
+                raise ValueError("the banner of simulated sessions cannot be empty")
+        return text
+
+    def concept_name(self, concept: str) -> str:
+        names = {folder.casefold(): name for folder, name in self.concepts.items()}
+        return self.concepts.get(concept) or names.get(
+            concept.casefold(), concept.replace("_", " ")
+        )

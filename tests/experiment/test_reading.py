@@ -161,7 +161,7 @@ def test_the_long_protocols_say_what_they_need(gazelab, protocol, message):
 
 @pytest.mark.parametrize("screen", ["800x600", "1024x768", "1280x800", "1366x768", "3840x2160"])
 def test_the_built_in_passages_fit_common_screens(gazelab, screen):
-    assert "24 pages" in gazelab("check", "reading", "--screen", screen)
+    assert "24 pages" in gazelab("check", "reading", "--screen", screen, "--no-pictures")
 
 
 def test_check_lists_every_passage_that_cannot_be_shown(gazelab, capsys):
@@ -176,7 +176,7 @@ def test_check_lists_every_passage_that_cannot_be_shown(gazelab, capsys):
 
 def test_a_labs_race_files_run(gazelab, shared):
     race = shared / "stimuli" / "onestopqa" / "race_format"
-    gazelab("check", "reading", "--passages", race)
+    gazelab("check", "reading", "--passages", race, "--no-pictures")
     gazelab("run", "reading", *QUICK, "--pages", 4, "--passages", race)
     gazelab("export", "data", "--out", "out")
     assert table("out", "pages")["find"].drop_nulls().item().startswith("Find the answer: ")

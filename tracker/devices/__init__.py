@@ -1,10 +1,12 @@
 """One module per kind of tracker, found by the first part of its address."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
 from tracker.devices.base import Driver
 from tracker.errors import TrackerError, suggest
+from tracker.lab_code import load_subclass
 from tracker.screen import Screen
 
 
@@ -27,26 +29,43 @@ DEVICES = {
     "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
     "sim": Device("tracker.devices.sim:Simulator", "simulated gaze", calibrates=True),
 }
+OWN = "driver"
+"""`driver://FILE.py?WHERE` names a lab's own driver."""
 
 
 def parse_address(address: str) -> tuple[str, str]:
     """Split `kind://where`."""
     kind, _, where = address.strip().partition("://")
-    if kind.lower() not in DEVICES:
+    if kind.lower() not in (*DEVICES, OWN):
         raise TrackerError(f"'{address}' is not a tracker address; {suggest(kind, DEVICES)}")
     return kind.lower(), where
 
 
 def stand_in(address: str) -> str | None:
-    return DEVICES[parse_address(address)[0]].stand_in
+    return _traits(address).stand_in
 
 
 def calibrates(address: str) -> bool:
-    return DEVICES[parse_address(address)[0]].calibrates
+    return _traits(address).calibrates
 
 
 def make_driver(address: str, screen: Screen) -> Driver:
     kind, where = parse_address(address)
+    if kind == OWN:
+        return _own_driver(where)(where.partition("?")[2], screen)
     module, _, name = DEVICES[kind].driver.partition(":")
     driver: Driver = getattr(import_module(module), name)(where, screen)
+    return driver
+
+
+def _traits(address: str) -> Device:
+    kind, where = parse_address(address)
+    if kind != OWN:
+        return DEVICES[kind]
+    driver = _own_driver(where)
+    return Device(where, getattr(driver, "stand_in", None), getattr(driver, "calibrates", False))
+
+
+def _own_driver(where: str) -> type[Driver]:
+    driver: type[Driver] = load_subclass(Path(where.partition("?")[0]), Driver)
     return driver
