@@ -83,9 +83,12 @@ def test_every_text_on_the_screens_can_be_replaced(gazelab, monkeypatch):
     )
     protocol = write_protocol(f'{blocks}[texts]\nconcepts.Bird = "птицы"\n{texts}')
     drawn, draw = [], ImageDraw.ImageDraw.text
-    monkeypatch.setattr(
-        ImageDraw.ImageDraw, "text", lambda *given: (drawn.append(given[2]), draw(*given))
-    )
+
+    def note(self, at, text, *more, **options):
+        drawn.append(text)
+        draw(self, at, text, *more, **options)
+
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", note)
     Path("previews/study").mkdir(parents=True)
     for name in ("mine.png", "screen-9999-grid.png"):
         Path("previews/study", name).touch()
