@@ -1,8 +1,13 @@
 """The commands that describe a study."""
 
-from experiment.arguments.common import NewCommand, add_study
+from pathlib import Path
+
+from experiment.arguments.common import NewCommand
 
 
 def add_commands(command: NewCommand) -> None:
     report = command("report", "write a report of each session, and of the study")
-    add_study(report, "DIR")
+    add = report.add_argument
+    add("study", type=Path, metavar="STUDY", help="a session, a folder of them, or study tables")
+    add("--out", type=Path, metavar="DIR", help="if not given, a new folder in DATA/results")
+    add("--include-simulated", action="store_true", help="pool simulated data with real")

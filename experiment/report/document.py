@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from experiment.report.figures import Svg
 
 MISSING = "\u2013"
+_STAMP = '<text x="1" y="99%" style="font: 7px sans-serif" fill="#946200">{}</text></svg>'
 _TEMPLATES = Environment(
     loader=PackageLoader("experiment.report"),
     autoescape=True,
@@ -67,6 +69,8 @@ class Document:
         self._head = {"title": title, "subtitle": subtitle, "generator": generator}
         self._sections: list[dict[str, Any]] = []
         self._links: list[tuple[str, str]] = []
+        self.stamp = ""
+        """Written into each plot that is added from now on, so that a saved copy says it too."""
         self.section("")
 
     def link(self, text: str, address: str) -> None:
@@ -117,7 +121,8 @@ class Document:
         if isinstance(picture, Image.Image):
             self._add("figure", url=picture_url(picture, "jpeg"), kind="jpg", caption=caption)
         else:
-            self._add("figure", url=data_url(picture, "svg+xml"), kind="svg", caption=caption)
+            svg = picture.replace(b"</svg>", _STAMP.format(escape(self.stamp)).encode())
+            self._add("figure", url=data_url(svg, "svg+xml"), kind="svg", caption=caption)
 
     def confusion(
         self, truth: Sequence[Hashable], predictions: Sequence[Hashable], caption: str

@@ -27,7 +27,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.edgecolor": "#5a6778",
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=[BLUE, ORANGE, GREEN, RED, "#cc79a7"]),
+    "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREEN, RED, '#cc79a7']})",
     "grid.color": "#e6eaf0",
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
