@@ -1,7 +1,7 @@
 """Fixations, saccades, blinks and reading measures as study tables."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from classify.features.le import le_features
 from classify.page import Floats, Page
 from classify.reading.lines import assign_lines
 from classify.reading.words import fixated_words, word_measures
-from classify.study.pages import Entry, entries
+from classify.study.pages import Entry
 from classify.study.tables import KEY, Study
 from tracker import GazelabError
 from tracker.events import detect
+
+Row = Mapping[str, Any]
 
 _COLUMNS = {
     "fixations": ["onset_ms", "duration_ms", "x_px", "y_px"],
@@ -24,11 +26,13 @@ _COLUMNS = {
 _COUNTS = "^(fixations|skipped|regressions_in|regressions_out|nfx|nbk|nregr)$"
 
 
-def event_tables(study: Study, method: str = "auto") -> dict[str, pl.DataFrame]:
+def event_tables(
+    study: Study, pages: Iterable[Entry], method: str = "auto", reading: bool = True
+) -> dict[str, pl.DataFrame]:
     """A page that has no samples keeps the fixations that it came with, and gains their lines."""
-    made: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+    made: defaultdict[str, list[tuple[pl.DataFrame, Row]]] = defaultdict(list)
     given = study["fixations"].partition_by(KEY, as_dict=True) if "fixations" in study else {}
-    for entry in entries(study):
+    for entry in pages:
         page = entry.page
         if page.samples is not None:
             tables = _detected(entry, page.samples, method)
@@ -36,11 +40,14 @@ def event_tables(study: Study, method: str = "auto") -> dict[str, pl.DataFrame]:
             tables = {"fixations": given[key]}
         else:
             continue
-        if page.words:
+        if page.words and reading:
             tables |= _reading(tables["fixations"], page)
         for name, table in tables.items():
-            made[name].append(_keyed(table, entry.row))
-    return {name: pl.concat(parts, how="diagonal_relaxed") for name, parts in made.items()}
+            made[name].append((table, entry.row))
+    whole = {name: _keyed(parts) for name, parts in made.items()}
+    return whole | {
+        name: _tidy(whole[name]) for name in ("words", "reading_features") if name in whole
+    }
 
 
 def _detected(entry: Entry, samples: Floats, method: str) -> dict[str, pl.DataFrame]:
@@ -77,19 +84,22 @@ def _reading(fixations: pl.DataFrame, page: Page) -> dict[str, pl.DataFrame]:
             aoi=names.gather(fixated_words(rows, lines, page) % len(names))
         )
     measures = {"aoi": page.aois, "text": page.words, **word_measures(rows, lines, page)}
-    tables = {
+    return {
+        "fixations": fixations,
         "words": pl.DataFrame(measures),
         "reading_features": pl.DataFrame([le_features(page)]),
     }
-    return {"fixations": fixations} | {
-        name: table.fill_nan(None)
-        .with_columns(pl.col(pl.Float64).round(6))
-        .with_columns(pl.col(_COUNTS).cast(pl.Int64))
-        for name, table in tables.items()
-    }
 
 
-def _keyed(table: pl.DataFrame, row: Mapping[str, Any]) -> pl.DataFrame:
-    names = [name for name in (*KEY, "simulated") if name in row and name not in table.columns]
-    keys = pl.DataFrame({name: [row[name]] for name in names})
-    return keys[[0] * len(table)].hstack(table) if names else table
+def _keyed(parts: Sequence[tuple[pl.DataFrame, Row]]) -> pl.DataFrame:
+    """The pages' tables as one, in which every row says whose it is."""
+    table = pl.concat([part for part, _ in parts], how="diagonal_relaxed")
+    names = [name for name in (*KEY, "simulated") if name in parts[0][1]]
+    keys = pl.DataFrame({name: [row[name] for _, row in parts] for name in names})
+    page_of = np.repeat(np.arange(len(parts)), [len(part) for part, _ in parts])
+    return keys[page_of].hstack(table.drop(names, strict=False))
+
+
+def _tidy(measures: pl.DataFrame) -> pl.DataFrame:
+    rounded = measures.fill_nan(None).with_columns(pl.col(pl.Float64).round(6))
+    return rounded.with_columns(pl.col(_COUNTS).cast(pl.Int64))

@@ -1,21 +1,23 @@
 """The thesis's features as tables: one row for each image, and one for each visit."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
 from classify.features.thesis import IMAGE_FEATURES, VISIT_FEATURES, image_features, visit_features
 from classify.features.visits import find_visits
-from classify.study.pages import entries
-from classify.study.tables import KEY, Study
+from classify.study.pages import Entry
+from classify.study.tables import KEY
 
 _VISIT_COLUMNS = ("visit", "onset_ms", "duration_ms", "x_px", "y_px", *VISIT_FEATURES)
 
 
-def feature_tables(study: Study) -> dict[str, pl.DataFrame]:
+def feature_tables(pages: Iterable[Entry]) -> dict[str, pl.DataFrame]:
     keys: dict[str, list[tuple[object, ...]]] = {"features": [], "visits": []}
     names = {"features": IMAGE_FEATURES, "visits": _VISIT_COLUMNS}
     values = {table: [np.empty((0, len(columns)))] for table, columns in names.items()}
-    for entry in entries(study):
+    for entry in pages:
         page, key = entry.page, (entry.participant, entry.row["page"], entry.row.get("simulated"))
         if page.words or not len(page.aois):
             continue

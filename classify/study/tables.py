@@ -1,18 +1,19 @@
 """Reads a folder of study tables, and refuses what would give a wrong result."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from tracker.errors import GazelabError
-from tracker.files.table import Table, read_table
+from tracker.errors import GazelabError, reason
+from tracker.files.table import Table, plain_name, read_table
 
 Study = Mapping[str, pl.DataFrame]
 """Tables by name. Columns that are not in `SCHEMAS` are kept as text."""
 
 KEY = ["participant", "page"]
+SUFFIXES = (".csv", ".csv.gz", ".parquet")
 
 
 class Schema(NamedTuple):
@@ -48,9 +49,8 @@ SCHEMAS = {
 
 
 def table_file(folder: Path, name: str) -> Path | None:
-    found = [
-        path for path in folder.iterdir() if path.name.lower() in (f"{name}.csv", f"{name}.csv.gz")
-    ]
+    names = [name + suffix for suffix in SUFFIXES]
+    found = [path for path in folder.iterdir() if path.name.lower() in names]
     if len(found) > 1:
         raise GazelabError(f"{folder} holds both {found[0].name} and {found[1].name}; remove one.")
     return found[0] if found else None
@@ -63,7 +63,9 @@ def read_study(folder: Path) -> Study:
     study: dict[str, pl.DataFrame] = {}
     for name, path in files.items():
         schema = SCHEMAS[name]
-        table = read_table(path, KEY + schema.needed, schema.numbers + schema.flags + schema.text)
+        known = schema.numbers + schema.flags + schema.text
+        # Samples are many, and nothing reads their further columns, so numbers may stay numbers.
+        table = _read(path, KEY + schema.needed, known, numbers=name == "samples")
         have = table.cells.columns
         typed = table.cells.with_columns(
             *(
@@ -78,6 +80,31 @@ def read_study(folder: Path) -> Study:
         _check(name, table, typed, study)
         study[name] = typed
     return study
+
+
+def read_any_table(path: Path, needed: Collection[str], known: Collection[str]) -> pl.DataFrame:
+    """A table that has no schema, as text."""
+    return _read(path, needed, known, numbers=False).cells
+
+
+def _read(path: Path, needed: Collection[str], known: Collection[str], numbers: bool) -> Table:
+    """Parquet gives the cells that the same table would give as CSV, so results are the same."""
+    if path.suffix.lower() != ".parquet":
+        return read_table(path, needed, known)
+    spelling = {plain_name(name): name for name in (*needed, *known)}
+    text = ~pl.selectors.numeric() | pl.selectors.by_name(KEY, require_all=False)
+    try:
+        cells = pl.read_parquet(path, glob=False)
+        cells = cells.rename(lambda name: spelling.get(plain_name(name), name))
+        cells = cells.with_columns(pl.selectors.float().fill_nan(None))
+        cells = cells.with_columns(
+            (text if numbers else pl.all()).cast(pl.String).replace("", None)
+        )
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise GazelabError(f"{path} cannot be read as a table ({reason(error)[:120]}).") from error
+    if lacking := [name for name in needed if name not in cells.columns]:
+        raise GazelabError(f"{path} has no column named {' or '.join(lacking)}.")
+    return Table(path, cells, ",", pl.int_range(1, len(cells) + 1, eager=True))
 
 
 def _whole_if_possible(values: pl.Series) -> pl.Series:

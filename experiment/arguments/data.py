@@ -18,7 +18,12 @@ def add_commands(command: NewCommand) -> None:
     add_study(events, "DIR")
     methods = ["auto", "ivt", "idt", "vendor"]
     events.add_argument("--method", type=str.lower, choices=methods, default="auto")
+    events.set_defaults(command="export", format="tables", pseudonymise=False)
 
-    export = command("export", "write study tables")
+    export = command("export", "write study tables, a workbook or a BIDS dataset")
     add_study(export, "DIR")
-    export.add_argument("--format", type=str.lower, choices=["tables"], default="tables")
+    export.set_defaults(method="auto")
+    add = export.add_argument
+    formats = ["tables", "parquet", "xlsx", "bids"]
+    add("--format", type=str.lower, choices=formats, default="tables", help="tables is CSV")
+    add("--pseudonymise", action="store_true", help="replace IDs, and drop notes and dates")

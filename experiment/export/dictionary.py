@@ -36,6 +36,7 @@ MEANINGS = {
     "block": "The block's place in the session, from 1.",
     "trial": "The page's place in its block, practice included.",
     "practice": "1 for a practice page, which is not scored or trained on.",
+    "skips_labels": "Labels of the session's other scenarios, which this page does not get.",
     "drift_deg": "Distance from gaze to the cross before the page.",
     "pages.concept": "The concept searched for.",
     "picture": "The page as it was shown.",
@@ -83,6 +84,23 @@ MEANINGS = {
     "probabilities": "Of every class, as JSON, if the label is a page's class.",
     "low": "For a number, the range from low to high holds the truth 8 times in 10.",
     "high": "See low.",
+    **{
+        f"{table}.{column}": text
+        for table in ("annotations", "annotation_evidence", "features")
+        for column, text in {
+            "item": "The image's name.",
+            "concept": "The concept that was searched for, which the image may or may not hold.",
+        }.items()
+    },
+    "annotations.probability": "That the image holds the concept, from mean log odds.",
+    "annotation_evidence.probability": "That the image holds the concept, by this showing alone.",
+    "annotations.simulated": "1 if any of the evidence is simulated.",
+    "participants": "How many people's gaze the probability rests on.",
+    "pages": "How many pages the row covers.",
+    "showings": "How many times the image was labelled on them.",
+    "lowest": "The lowest of the participants' own probabilities.",
+    "highest": "The highest of them.",
+    "page_minutes": "The time that the pages were on the screen.",
     "model": "The model, and what it was fitted on.",
     "responses.item": "What was asked.",
     "value": "The answer: an image's AOI, an option's number (5 is not knowing), or a count.",
@@ -167,14 +185,14 @@ _READING_FEATURE = (
 )
 
 
-def _meaning(table: str, column: str) -> str | None:
+def meaning(table: str, column: str) -> str | None:
     known = MEANINGS.get(f"{table}.{column}") or MEANINGS.get(column)
     return known or (_READING_FEATURE if table == "reading_features" else None)
 
 
 def dictionary(columns: Mapping[str, Sequence[str]]) -> pl.DataFrame:
     rows = [
-        (table, name, _meaning(table, name)) for table, names in columns.items() for name in names
+        (table, name, meaning(table, name)) for table, names in columns.items() for name in names
     ]
     return pl.DataFrame(
         rows, dict.fromkeys(["table", "column", "meaning"], pl.String), orient="row"

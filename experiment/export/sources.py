@@ -13,10 +13,19 @@ from classify.study.tables import KEY, Study, read_study, table_file
 from experiment.export.tables import SessionTables
 from experiment.session.stored import Session, session_folders
 from tracker import GazelabError
+from tracker.errors import reason
 from tracker.recording.reader import read_versioned
 
 MODELS = "models"
 START_FORMAT = 1
+DAMAGE = (GazelabError, LookupError, TypeError, ValueError, OSError, pl.exceptions.PolarsError)
+"""What reading a damaged session can raise."""
+
+
+def describe_damage(session: Path, error: Exception) -> str:
+    if isinstance(error, GazelabError):
+        return str(error)
+    return f"{session} is damaged ({type(error).__name__}: {reason(error)[:120]})."
 
 
 class StartingPoint(NamedTuple):
@@ -52,6 +61,7 @@ class Source:
         self.whole = True
         """False if simulated data were left out."""
         self._say = say
+        self._simulated = self._real = pl.DataFrame()
         if table_file(path, "pages"):
             self.tables = self._real_pages(read_study(path), with_simulated)
         else:
@@ -60,11 +70,12 @@ class Source:
     def each_session(self) -> Iterator[SessionTables]:
         for session in self.sessions:
             try:
-                yield SessionTables(session)
-            except GazelabError as error:
-                self.damaged.append(str(error))
-            except (KeyError, TypeError, ValueError, OSError) as error:
-                self.damaged.append(f"{session.path} is damaged ({error!r}).")
+                tables = SessionTables(Session(session.path))  # so that its log is not kept
+                tables.study()
+            except DAMAGE as error:
+                self.damaged.append(describe_damage(session.path, error))
+            else:
+                yield tables
 
     def entries(self) -> Iterator[Entry]:
         if self.tables is not None:
@@ -82,6 +93,17 @@ class Source:
         saved = read_versioned(self.path / MODELS / Path(row["models"]).name, START_FORMAT)
         models = [self.path / MODELS / Path(name).name for name in saved["models"]]
         return StartingPoint(models, saved["memories"], saved["use_truth"])
+
+    def without_left_out(self, table: pl.DataFrame) -> pl.DataFrame:
+        """One of the folder's tables, less the simulated rows if those are left out."""
+        if self._simulated.is_empty():
+            return table
+        table = table.filter(pl.col("participant").is_in(self._real["participant"].to_list()))
+        if "simulated" in table.columns:  # rows between pages have no other sign
+            table = table.filter(pl.col("simulated").cast(pl.String).ne_missing("1"))
+        if "page" not in table.columns:
+            return table
+        return table.join(self._simulated, on=KEY, how="anti", maintain_order="left")
 
     def raise_if_damaged(self) -> None:
         """Call this last: what could be read has been used, yet the result is not whole."""
@@ -119,10 +141,8 @@ class Source:
         if len(simulated) in (0, len(pages)):
             return study
         self._left_out(f"{len(simulated)} simulated page(s)")
-        return {
-            name: table.join(simulated, on=KEY, how="anti", maintain_order="left")
-            for name, table in study.items()
-        }
+        self._simulated, self._real = simulated, pages.join(simulated, on=KEY, how="anti")
+        return {name: self.without_left_out(table) for name, table in study.items()}
 
     def _left_out(self, what: str) -> None:
         self.whole = False

@@ -65,6 +65,9 @@ class PartData:
     def page_at(self, t_s: float) -> str | None:
         return next((p["page"] for p in self.pages if p["t_s"] <= t_s < p["end_s"]), None)
 
+    def device_fields(self) -> Iterable[bytes]:
+        return self.part.recording.device_fields() if self.part.recording else ()
+
     def span(self, page: Event) -> slice:
         return slice(*np.searchsorted(self.t_s, [page["t_s"], page["end_s"]]))
 
@@ -188,7 +191,7 @@ class SessionTables:
     def device_samples(self) -> Iterator[pl.DataFrame]:
         for part in self.parts:
             session_ms = pl.Series("session_ms", to_ms(part.t_s, part.origin_s))
-            for text in part.part.recording.device_fields() if part.part.recording else ():
+            for text in part.device_fields():
                 with contextlib.suppress(pl.exceptions.NoDataError):
                     fields = pl.read_csv(text, infer_schema=False)
                     rows = fields.drop_in_place("sample").cast(pl.Int64)

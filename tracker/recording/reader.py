@@ -69,7 +69,8 @@ class Recording:
             return np.empty(0, row)
         samples = np.fromfile(path, row, count=path.stat().st_size // row.itemsize)
         # After a power cut, a file can end in blocks of zeros.
-        samples = samples[: len(np.trim_zeros(samples["arrival_s"], "b"))]
+        if len(samples) and not samples["arrival_s"][-1]:
+            samples = samples[: len(np.trim_zeros(samples["arrival_s"], "b"))]
         if hindsight:
             for run in np.split(samples, np.flatnonzero(np.diff(samples["clock_run"])) + 1):
                 _realign(run)

@@ -1,0 +1,1 @@
+"""From the labels of single showings to one annotation for each image."""

@@ -1,0 +1,1 @@
+"""Eye-tracking data in the Brain Imaging Data Structure."""

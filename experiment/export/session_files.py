@@ -1,0 +1,72 @@
+"""What a session adds to an export beside its tables: pictures, models and the device's fields."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from classify.page import to_ms
+from experiment.export.sources import MODELS, START_FORMAT, starting_point
+from experiment.export.table_files import pack
+from experiment.export.tables import SessionTables
+
+PICTURES = "pictures"
+DEVICE_SAMPLES = "device_samples"
+
+
+def copy_pictures_and_models(session: SessionTables, out: Path, stem: str) -> pl.DataFrame:
+    """Returns the session's pages, pointing at the copies."""
+    pages, folder = session.pages, out / PICTURES / stem
+    for picture in session.pictures:
+        target = folder / picture.name
+        if picture.name.startswith("validation"):
+            target = target.with_stem(f"{picture.parent.name}-{picture.stem}")
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(picture, target)
+    if "picture" in pages.columns:
+        pages = pages.with_columns(picture=f"{PICTURES}/{stem}/" + pl.col("picture"))
+    if credits := session.session.header.get("credits"):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "credits.txt").write_text("\n".join(credits) + "\n", "utf-8")
+
+    if start := starting_point(session.session):
+        (out / MODELS).mkdir(exist_ok=True)
+        names = []
+        for path in start.models:
+            content = path.read_bytes()
+            names.append(f"{hashlib.sha256(content).hexdigest()[:16]}.json")
+            (out / MODELS / names[-1]).write_bytes(content)
+        saved = {"format": START_FORMAT, **start._asdict(), "models": names}
+        (out / MODELS / f"{stem}.json").write_text(json.dumps(saved), "utf-8")
+        pages = pages.with_columns(models=pl.lit(f"{stem}.json"))
+    return pages
+
+
+def write_device_samples(session: SessionTables, out: Path, stem: str, formulas: bool) -> None:
+    """`formulas` says that the ID or a marker, which some devices echo, looks like one."""
+    files = [(part, text) for part in session.parts for text in part.device_fields()]
+    if not files:
+        return
+    path = out / DEVICE_SAMPLES / f"{stem}.csv"
+    path.parent.mkdir(exist_ok=True)
+    if len(files) == 1 and b'"' not in files[0][1]:
+        part, text = files[0]
+        _stamp_lines(session, pl.Series(to_ms(part.t_s, part.origin_s)), text, path)
+    else:
+        fields = pl.concat(session.device_samples(), how="diagonal")
+        session.stamp(fields.sort("session_ms", maintain_order=True)).write_csv(path)
+    if formulas or any(b"=" in text for _, text in files):
+        pack(path)
+
+
+def _stamp_lines(session: SessionTables, session_ms: pl.Series, text: bytes, path: Path) -> None:
+    """These are most of a session's bytes. Without quotes, a row's cells need not be parsed."""
+    lines = pl.read_lines(text).to_series().str.splitn(",", 2).struct.unnest()
+    rows = lines[1:].select(row=pl.col("field_0").cast(pl.Int64), cells="field_1")
+    rows = rows.filter(pl.col("row") < len(session_ms))
+    table = session.stamp(rows.select(session_ms=session_ms.gather(rows["row"]), cells="cells"))
+    who = table.head(1).select("participant").write_csv(include_header=False).removesuffix("\n")
+    table = table.with_columns(participant=pl.lit(who)).rename({"cells": lines["field_1"][0]})
+    table.write_csv(path, quote_style="never")
