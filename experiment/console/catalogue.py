@@ -27,7 +27,7 @@ class Catalogue:
         """For their headers. Logs are read through `open`, so that they are fresh and not kept."""
         self.running: str | None = None
         self._damaged: dict[str, str] = {}
-        self._stamps: dict[str, int] = {}
+        self._stamps: dict[str, tuple[int, int]] = {}
         self._over: set[Path] = set()
         self._details: dict[str, tuple[object, Row]] = {}
         self._lock = threading.Lock()
@@ -38,7 +38,7 @@ class Catalogue:
             for path in stored.session_folders(self.data):
                 name = path.relative_to(self.data).as_posix()
                 try:
-                    stamp = path.stat().st_mtime_ns
+                    stamp = path.stat().st_mtime_ns, _size(path / stored.HEADER)
                     same = self._stamps.get(name) == stamp and self.sessions.get(name)
                     sessions[name] = same if same and same.parts else Session(path)
                     self._stamps[name] = stamp

@@ -1,5 +1,6 @@
 """Serves files from inside one folder, and from nowhere else."""
 
+import contextlib
 from pathlib import Path, PureWindowsPath
 
 from aiohttp import web
@@ -24,9 +25,10 @@ def confined(root: Path, name: str) -> Path:
     """What `name` is inside `root`. Neither `..` nor a link leads out."""
     # On Windows, merely resolving \\host\share would contact that host.
     if not PureWindowsPath(name).anchor and "\0" not in name:
-        path = (root / name).resolve()
-        if root.resolve() in path.parents and path.exists():
-            return path
+        with contextlib.suppress(OSError):
+            path = (root / name).resolve()
+            if root.resolve() in path.parents and path.exists():
+                return path
     raise web.HTTPNotFound(text="There is no such file.")
 
 

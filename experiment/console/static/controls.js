@@ -109,6 +109,7 @@ export function answerBar() {
       const goesOn = pulse.view?.name === view?.name && TYPED.includes(view?.name);
       if (!same && !goesOn) shownAt = performance.now();
       [session, view] = [pulse.id, pulse.view];
+      element.dataset.view = view?.number;
       draw(Object.keys(view?.buttons ?? {}));
       const early = performance.now() - shownAt < DOUBLE_CLICK_MS;
       for (const each of element.querySelectorAll("button")) each.disabled = early;
