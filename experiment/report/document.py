@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
+from PIL import Image, ImageDraw
 
 if TYPE_CHECKING:
     from experiment.report.figures import Svg
@@ -70,7 +70,7 @@ class Document:
         self._sections: list[dict[str, Any]] = []
         self._links: list[tuple[str, str]] = []
         self.stamp = ""
-        """Written into each plot that is added from now on, so that a saved copy says it too."""
+        """Written into each figure that is added from now on, so that a saved copy says it too."""
         self.section("")
 
     def link(self, text: str, address: str) -> None:
@@ -119,6 +119,9 @@ class Document:
     def figure(self, picture: "Svg | Image.Image", caption: str) -> None:
         """A plot from `experiment.report.figures`, or a Pillow picture."""
         if isinstance(picture, Image.Image):
+            picture = picture.convert("RGB")
+            corner = (8, picture.height - 8)
+            ImageDraw.Draw(picture).text(corner, self.stamp, "#946200", anchor="ld", font_size=20)
             self._add("figure", url=picture_url(picture, "jpeg"), kind="jpg", caption=caption)
         else:
             svg = picture.replace(b"</svg>", _STAMP.format(escape(self.stamp)).encode())

@@ -80,7 +80,7 @@ def _schema(text: str, numbers: str) -> dict[str, Any]:
 _COPIED = "session_ms missing_samples dropped_frames drift_deg session_complete"
 _PAGES = _schema(
     "page status task tracker protocol screen",
-    f"duration_s samples lost rate_hz fixations fixation_ms measured {_COPIED}",
+    f"duration_s negative samples lost rate_hz fixations fixation_ms measured {_COPIED}",
 )
 _IMAGES = _schema("task", "truth prediction probability giveaway")
 _PAGE_LABELS = _schema("label truth prediction", "amount")
@@ -177,14 +177,15 @@ def _page(viewing: Viewing) -> Row:
     described = screen and f"{screen.width_px:g} \u00d7 {screen.height_px:g} pixels"
     if screen and screen.measured:
         described = f"{described}, {screen.width_mm:g} mm wide, seen from {screen.distance_mm:g} mm"
-    weights = viewing.weights
+    weights, duration_ms = viewing.weights, viewing.page.duration_ms
     return measured | {
         **{name: row.get(name) for name in ("page", "tracker", "protocol")},
         "status": viewing.status,
         "task": viewing.task,
         "screen": described,
         "measured": float(bool(screen and screen.measured)),
-        "duration_s": viewing.page.duration_ms / 1000 or None,
+        "duration_s": duration_ms / 1000 if duration_ms > 0 else None,
+        "negative": float(duration_ms < 0),
         "fixations": len(viewing.fixations),
         "fixation_ms": None if weights is None else np.nanmean(weights),
     }

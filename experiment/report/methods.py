@@ -54,9 +54,12 @@ def _design(measures: Measures) -> Iterator[str]:
     sessions, simulated = (p["sitting"].n_unique() for p in (pages, pages.filter("simulated")))
     kind = "simulated participant" if simulated == sessions else "participant"
     protocols = listed(measures.distinct("protocol"))
+    # Tables need not say how many sessions there were, and then a sitting bears only the ID.
+    numbered = (pages["sitting"] != pages["participant"]).any()
     yield (
-        f"{counted(pages['participant'].n_unique(), kind)} viewed {counted(len(pages), 'page')} "
-        f"in {counted(sessions, 'session')}{f' (protocol: {protocols})' if protocols else ''}."
+        f"{counted(pages['participant'].n_unique(), kind)} viewed {counted(len(pages), 'page')}"
+        + (f" in {counted(sessions, 'session')}" if numbered else "")
+        + (f" (protocol: {protocols})." if protocols else ".")
     )
     if simulated == sessions:
         yield "These data are simulated, and say nothing about people."

@@ -34,6 +34,9 @@ def add_overview(document: Document, measures: Measures, *first: tuple[str, str,
         pooled = counted(simulated, "simulated session")
         document.paragraph(f"Real data are pooled with {pooled}, as was asked for.", "warn")
         document.stamp = "partly simulated"
+    if negative := measures.total("negative"):
+        count = counted(negative, "page")
+        document.paragraph(f"The duration of {count} is below zero, and taken as unknown.", "warn")
     tiles = [*first, ("Pages", shown(len(pages)), f"{measures.left_out.total():,} left out")]
     if (accuracy := number(calibration["accuracy_deg"].mean())) is not None:
         precision = shown(calibration["precision_deg"].mean())

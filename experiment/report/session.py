@@ -143,11 +143,12 @@ def _add_timing(
     document.table(pl.DataFrame(rows, header, orient="row"))
     log = [row for row in sitting.rows("log") if row["kind"] not in _ROUTINE]
     start = json.loads(next((r.get("details") for r in log if r["kind"] == "start"), None) or "{}")
-    if start.get("virtual_clock"):
-        document.paragraph("The session ran on a virtual clock, so no display was timed.")
+    if start and not start.get("window"):
+        virtual = ", on a virtual clock" if start.get("virtual_clock") else ""
+        document.paragraph(f"The session ran with no window{virtual}, so no display was timed.")
     elif (dropped := measures.total("dropped_frames")) is not None:
         frame_s = number(start.get("frame_s"))
-        rate = f" It refreshed at {1 / frame_s:.1f} Hz." if frame_s and start.get("window") else ""
+        rate = f" It refreshed at {1 / frame_s:.1f} Hz." if frame_s else ""
         pages = (measures.pages["dropped_frames"] > 0).sum()
         document.paragraph(f"The display missed {dropped:,} frame(s), on {pages} page(s).{rate}")
     events = [[row.get(n) for n in ("session_ms", "page", "kind", "details")] for row in log]

@@ -100,7 +100,7 @@ def _page(viewing: Viewing) -> Row:
         "result": _result(viewing),
         "size": size,
         "end_ms": float(end_ms) if timed else None,
-        "sigma_deg": sigma_deg(viewing),
+        "sigma": f"{sigma_deg(viewing):g}°" + ("" if screen.measured else " of an assumed screen"),
         "heat": picture_url(heat_layer(grid), "png"),
         "fixations": _packed(fixations),
         "samples": _packed(thinned),

@@ -23,6 +23,8 @@ from tracker.recording.appender import cannot_write
 
 def write_report(source: Source, out: Path, left_out: Sequence[str] = ()) -> list[Reported]:
     """Sessions that cannot be read are added to `source.damaged`."""
+    if out.is_file():
+        raise GazelabError(f"{out} is a file; --out names the folder for the report's files.")
     _refuse_foreign([out / INDEX])
     try:
         out.mkdir(parents=True, exist_ok=True)

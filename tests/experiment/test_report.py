@@ -113,6 +113,7 @@ def test_only_an_earlier_report_is_replaced(gazelab):
         Path("out", name).write_text("mine")
         assert name in gazelab("report", "tables", "--out", "out", fails=True)
         assert Path("out", name).read_text() == "mine"
+    assert "is a file" in gazelab("report", "tables", "--out", "out/index.html", fails=True)
     assert {path.name for path in Path("out").iterdir()} == names
 
 
@@ -226,3 +227,23 @@ def test_the_manuals_example_runs():
     manual = (Path(__file__).parents[2] / "docs/reports.md").read_text("utf-8")
     exec(re.search("```python(.*?)```", manual, re.S)[1], {})
     assert "a 2.0% b 5.0% A curve." in words("pilot.html")
+
+
+def test_a_duration_below_zero_is_not_summed(gazelab):
+    gazelab("report", write_tables(pages={"duration_ms": [120_000, -60_000]}), "--out", "out")
+    assert "duration of 2 pages is below zero" in words("out/index.html")
+    assert "ann 2 0 2.0 " in words("out/index.html")
+
+
+def test_sessions_that_crashed_early_are_reported(gazelab, sessions):
+    for session, pages in zip(sessions, (0, 2), strict=True):
+        log = session.path / "part-1/log.jsonl"
+        lines = log.read_text("utf-8").splitlines(keepends=True)
+        onsets = [i for i, line in enumerate(lines) if json.loads(line)["kind"] == "page"]
+        log.write_text("".join(lines[: onsets[pages - 1] + 1 if pages else onsets[0]]), "utf-8")
+    gazelab("report", "data", "--out", "out")
+    assert "shows no pages" in words("out/session-sim01_s1.html")
+    assert "Worst target" in words("out/session-sim01_s1.html")
+    assert "did not reach its end" in words("out/session-sim02_s1.html")
+    assert "cut short: 1" in words("out/index.html")
+    assert "1 session" in gazelab("report", sessions[0].path, "--out", "out")

@@ -56,7 +56,7 @@ function play() {
 function describe() {
   byId("page-title").textContent = [page.name, page.about, page.status].filter(Boolean).join(" \u00b7 ");
   const weight = page.fixations.some((one) => one[1] > 0) ? "fixation time" : "fixations";
-  byId("heat-key").textContent = `${weight}, up to the page's peak (\u03c3 ${page.sigma_deg}\u00b0)`;
+  byId("heat-key").textContent = `${weight}, up to the page's peak (\u03c3 ${page.sigma})`;
   const outcomes = Object.values(OUTCOMES).filter((one) => page.aois.some((area) => outcomeOf(area) === one));
   byId("area-key").replaceChildren(...outcomes.map(({ name, colour, dashed }) => {
     const swatch = element("i");
