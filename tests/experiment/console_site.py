@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import json
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,18 +18,20 @@ from experiment.web.server import Server
 @contextlib.contextmanager
 def served(server):
     """Gives the server's origin."""
-    loop, stack = asyncio.new_event_loop(), contextlib.AsyncExitStack()
-    origin = loop.run_until_complete(stack.enter_async_context(server.listening()))
-    thread = threading.Thread(target=loop.run_forever)
-    thread.start()
-    try:
-        yield origin
-    finally:
-        asyncio.run_coroutine_threadsafe(stack.aclose(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.run_until_complete(loop.shutdown_default_executor())
-        loop.close()
+    origin, closing = Future(), threading.Event()
+
+    async def serve():
+        async with server.listening() as address:
+            origin.set_result(address)
+            await asyncio.to_thread(closing.wait)
+
+    with ThreadPoolExecutor(1) as thread:
+        serving = thread.submit(asyncio.run, serve())
+        try:
+            yield origin.result(timeout=60)
+        finally:
+            closing.set()
+            serving.result()
 
 
 def request(url, body=None, **headers):

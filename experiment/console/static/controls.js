@@ -88,7 +88,8 @@ export function answerBar() {
       h(
         ".row",
         h("span.grow.faint", names.length ? hint : "The participant's screen, with their gaze"),
-        plain.map((name, place) => key(place || spoken ? "" : "primary", name)),
+        // As on the screen, where the usual answer is on the right.
+        spoken ? plain.map((name) => key("", name)) : plain.map((name, place) => key(place ? "" : "primary", name)).reverse(),
       ),
     ];
   });

@@ -26,7 +26,7 @@ export async function resultsView() {
   function row({ id, made, running, ready, report, said, error }) {
     const state = running
       ? h(".row", h("span.spinner"), "Being made")
-      : ready && !error ? badge("Ready", "good") : badge("Failed", "bad");
+      : !ready ? badge("Failed", "bad") : error ? badge("Incomplete", "warn") : badge("Ready", "good");
     const actions = [
       ready && report && h("a.button.small.primary", { href: report, target: "_blank" }, "Open"),
       ready && h("a.button.small", { href: `download/${encodeURIComponent(id)}`, download: "" }, "Download"),

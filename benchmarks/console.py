@@ -1,0 +1,68 @@
+"""How quickly the console answers, on a small and a large study: python benchmarks/console.py"""
+
+import json
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+from time import perf_counter
+
+from experiment.cli import main as gazelab
+from experiment.console import participants
+from experiment.console.catalogue import Catalogue
+from experiment.console.follower import Follower
+from experiment.console.signal import Signal
+from experiment.session import notes
+from experiment.session.stored import Session, session_folders
+from experiment.settings.protocol import load_protocol
+
+
+def report(name: str, work: Callable[[], object], repeats: int = 5) -> None:
+    times_ms = []
+    for _ in range(repeats):
+        start_s = perf_counter()
+        work()
+        times_ms.append((perf_counter() - start_s) * 1000)
+    print(f"  {name}: first {times_ms[0]:.1f} ms, median {statistics.median(times_ms):.1f} ms")
+
+
+def measure(data: Path, sessions: int, pages: int) -> None:
+    """The study is one simulated session, and copies of its header and log."""
+    with redirect_stdout(StringIO()):
+        gazelab(
+            ["simulate", "best-choice", "--participants=1", f"--pages={pages}", f"--data={data}"]
+        )
+    session = Session(session_folders(data)[0])
+    only_logs = shutil.ignore_patterns("*.png", "*.bin", "*.csv", "model-*")
+    for number in range(1, sessions):
+        copy = shutil.copytree(session.path, data / f"copy-{number}", ignore=only_logs)
+        header = session.header | {"participant": f"P{number}"}
+        (copy / "session.json").write_text(json.dumps(header))
+    print(f"{sessions} sessions of {pages} pages")
+    catalogue, protocol = Catalogue(data), load_protocol("best-choice")
+    follower, signal = Follower(session.path.name, session), Signal(session.parts[0].path)
+
+    def pulse() -> None:
+        follower.update()
+        signal.read()
+        json.dumps([follower.pulse(), signal.measures(None)])
+
+    def change() -> None:
+        notes.add_note(session, "Yawn")
+        follower.update()
+        json.dumps(follower.record())
+
+    report("list of sessions", catalogue.listing)
+    report("search for a running session", catalogue.scan)
+    report("next ID and group", lambda: participants.suggest(catalogue, protocol, "", True))
+    report("live update (the first reads the whole log)", pulse, repeats=200)
+    report("a note, with labels and scores afresh", change)
+
+
+if __name__ == "__main__":
+    for size in ((10, 30), (500, 150)):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(Path(folder), *size)
