@@ -86,7 +86,7 @@ MEANINGS = {
     "high": "See low.",
     **{
         f"{table}.{column}": text
-        for table in ("annotations", "annotation_evidence", "features")
+        for table in ("annotations", "annotation_evidence", "labels")
         for column, text in {
             "item": "The image's name.",
             "concept": "The concept that was searched for, which the image may or may not hold.",

@@ -115,7 +115,7 @@ class Pseudonyms:
                 kept.append(ids.replace(self.names))
             elif _PERSONAL.search(column.name) or (name, column.name) == ("gaps", "reason"):
                 continue
-            elif own and meaning(name, column.name):
+            elif (own and meaning(name, column.name)) or (name, column.name) == ("aois", "text"):
                 free = (name, column.name) in _OWN_FREE_TEXT
                 kept.append(self._hide_text(column) if free else column)
             elif not (_is_clock(column) or _repeats(column, ids)):

@@ -19,17 +19,19 @@ SHEET_ROWS = 1_048_575
 """Excel's limit, less the header."""
 CELL_CHARACTERS = 32_767
 SHEETS = (
-    *("sessions", "pages", "responses", "annotations", "labels", "features", "words"),
+    *("sessions", "pages", "responses", "annotations", "labels"),
     *("reading_features", "calibrations", "gaps", "markers", "notes"),
 )
 
 
 def summaries(tables: Tables) -> dict[str, pl.LazyFrame]:
-    """There is no sheet of AOIs, so an image's features say which image it was."""
+    """There is no sheet of AOIs, so an image's label says which image it was."""
     made = {**tables, "sessions": _sessions(tables["pages"])}
-    if "features" in made:
-        names = made["aois"].select(*KEY, "aoi", pl.col("^(item|target)$"))
-        made["features"] = made["features"].join(
+    if "aois" in made and "labels" in made and "aoi" in made["labels"].collect_schema():
+        lacking = {"item", "target"} - set(made["labels"].collect_schema())
+        about = [name for name in made["aois"].collect_schema() if name in lacking]
+        names = made["aois"].select(*KEY, "aoi", *about)
+        made["labels"] = made["labels"].join(
             names, on=[*KEY, "aoi"], how="left", maintain_order="left"
         )
     return {name: made[name] for name in SHEETS if name in made}
