@@ -107,11 +107,8 @@ class Console:
         with self._launcher.alone():
             done = participants.withdraw(self._data, participant, sessions)
             self._launcher.last = None  # its messages may name them
-        for path in map(Path, set(results) & set(done["results"])):
-            if path.is_dir():
-                self._results.delete(path.name)
-            else:
-                path.unlink()
+        for path in set(results) & set(done["results"]):
+            self._results.delete(Path(path).name)
         return done
 
     async def _picture(self, request: web.Request) -> web.FileResponse:

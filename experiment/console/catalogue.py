@@ -7,12 +7,14 @@ from typing import Any
 
 from experiment.console.course import Course
 from experiment.console.signal import loss_on_pages
+from experiment.console.tail import Tail
 from experiment.session import stored
 from experiment.session.control import running
 from experiment.session.stored import Session
 from tracker import GazelabError
 
 ROWS = 25
+_NOT_LISTED = ("labels", "view", "response")
 DAMAGE = (GazelabError, OSError, LookupError, TypeError, ValueError)
 """What reading a damaged session can raise."""
 Row = dict[str, Any]
@@ -127,10 +129,11 @@ def describe(name: str, session: Session) -> Row:
 def _read_details(session: Session, runs: bool) -> Row:
     course = Course()
     for part in session.parts:
-        for event in part.log:
+        for event in Tail(part.path / stored.LOG, _NOT_LISTED).new():
             course.add(event)
+    finished = course.run.ending == "finished" if session.protocol else session.complete
     return {
-        "state": "running" if runs else "finished" if session.complete else "unfinished",
+        "state": "running" if runs else "finished" if finished else "unfinished",
         **course.quality(),
         "flagged": len(session.flagged),
         "notes": sum(note["kind"] == "note" for note in session.notes),

@@ -113,6 +113,10 @@ def in_words(event: Event) -> tuple[str, str] | None:
             error = "no gaze" if accuracy_deg is None else f"{accuracy_deg:.2f}°"
             tone, verdict = ("good", "passed") if event["passed"] else ("bad", "failed")
             return tone, f"Validation {verdict}: {error}"
+        case "lost":
+            return "bad", "Tracker lost"
+        case "back":
+            return "good", "Tracker back"
         case "warning":
             return "warn", event["text"][:1].upper() + event["text"][1:]
         case "pause":

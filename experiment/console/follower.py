@@ -2,8 +2,6 @@
 
 import base64
 import contextlib
-import json
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from experiment.console.catalogue import describe
 from experiment.console.course import Course, in_words
 from experiment.console.scoring import page_row, running_scores
 from experiment.console.signal import Signal
+from experiment.console.tail import Tail
 from experiment.session import stored
 from experiment.session.control import Control, running
 from experiment.session.stored import Event, Session
@@ -23,22 +22,6 @@ _EYES_LOST_S = 2.0
 _HIGH_LOSS = 0.4
 _NEED_GAZE = ("cross", "target")
 _TIMELINE_LENGTH = 300
-
-
-class Tail:
-    """A growing file of JSON lines."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._offset = path, 0
-
-    def new(self) -> Iterator[Event]:
-        with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
-            file.seek(self._offset)
-            for line in file:
-                if not line.endswith(b"\n"):
-                    return
-                yield json.loads(line, parse_constant=lambda _: None)
-                self._offset += len(line)
 
 
 class Follower:
@@ -77,6 +60,8 @@ class Follower:
                 self._signal, self._epoch, self.lost = Signal(part.path), None, None
                 self.warning = None
                 self._read(part.path, *self._tails)
+            if not self.session.protocol and self.session.complete:
+                self.course.run.ending = "finished"  # one by `tracker.connect` has no log
         else:
             self._read(self.session.parts[-1].path, *self._tails)
         for note in self._notes.new():
@@ -93,13 +78,20 @@ class Follower:
                 self._process_s = event["t_s"]
             elif event["kind"] == "start":
                 self._epoch = _began(part) - timedelta(seconds=self._process_s)
-            if self._epoch and (said := in_words(event)):
-                self._timeline.append((self._epoch + timedelta(seconds=event["t_s"]), *said))
-                if event["kind"] == "warning":
-                    self.warning = {"key": f"{part} {event['t_s']}", "text": said[1]}
+            if (text := self._tell(event)) and event["kind"] == "warning":
+                # Not the session's name, since the browser remembers which were dismissed.
+                self.warning = {"key": f"{self.session.uid} {event['t_s']}", "text": text}
         for notice in notices.new():
             if notice["kind"] in ("lost", "back"):
-                self.lost = notice.get("reason")
+                self.lost, self._record = notice.get("reason"), None
+                self._tell(notice)
+
+    def _tell(self, event: Event) -> str | None:
+        """Puts it in the timeline, if it belongs there, and returns its text."""
+        if not (self._epoch and (said := in_words(event))):
+            return None
+        self._timeline.append((self._epoch + timedelta(seconds=event["t_s"]), *said))
+        return said[1]
 
     def _take_note(self, note: Event) -> None:
         page, self._record = note["page"], None
@@ -116,7 +108,8 @@ class Follower:
     def alarms(self) -> list[dict[str, str]]:
         """What is wrong just now, the gravest first."""
         run = self.course.run
-        if not (self.running and run.view) or run.ending:
+        begun = run.view or not self.session.protocol  # a plain recording shows nothing
+        if not (self.running and begun) or run.ending:
             return []
         if self.lost or self._signal.silent_s > _SILENT_S:
             text = "Check its cable and software. The session waits before the next page."
@@ -124,6 +117,8 @@ class Follower:
             return [
                 {"tone": "bad", "title": "Tracker lost", "text": f"No gaze arrives{why}. {text}"}
             ]
+        if not run.view:
+            return []
         if run.page or run.view["name"] in _NEED_GAZE:
             text = "Check the participant's position, glasses and the light."
             if self._signal.eyes_lost_s > _EYES_LOST_S:

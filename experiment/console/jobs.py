@@ -22,6 +22,7 @@ class Job:
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+            flags |= subprocess.BELOW_NORMAL_PRIORITY_CLASS if background else 0
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "experiment", *arguments, *_as_options(options)],
             stdin=subprocess.PIPE,  # Windows takes NUL for a terminal, and questions would be asked
@@ -33,10 +34,9 @@ class Job:
         )
         assert self._process.stdin
         self._process.stdin.close()
-        if background:
+        if background and sys.platform != "win32":
             with contextlib.suppress(psutil.Error):
-                lowest = getattr(psutil, "IDLE_PRIORITY_CLASS", 19)
-                psutil.Process(self._process.pid).nice(lowest)
+                psutil.Process(self._process.pid).nice(10)
 
     @property
     def running(self) -> bool:

@@ -122,7 +122,7 @@ class Live:
             return {}
         error = launch.job.error if launch and launch.session == current.name else None
         failure = {
-            "key": current.session.parts[-1].path.as_posix(),
+            "key": f"{current.session.uid} {len(current.session.parts)}",
             "title": "The session has stopped",
             "text": f"{error or 'Its program was closed or failed.'} What was recorded is kept.",
             "resume": current.name if current.session.protocol else None,

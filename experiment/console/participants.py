@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from experiment.console.catalogue import DAMAGE, Catalogue
+from experiment.console.results import sort_out
 from experiment.session import withdrawal
 from experiment.session.folder import MAX_ID_LENGTH
 from experiment.session.stored import History
@@ -95,21 +96,22 @@ def _doubts(history: History, protocol: Protocol, day: int, simulated: bool) -> 
 
 
 def preview_withdrawal(data: Path, participant: str) -> dict[str, list[str]]:
-    return _listed(withdrawal.find(data, participant))
+    return _listed(withdrawal.find(data, participant), participant)
 
 
 def withdraw(data: Path, participant: str, sessions: list[str]) -> dict[str, list[str]]:
     """`sessions` are those that the operator was shown, and agreed to delete."""
     found = withdrawal.find(data, participant)
-    listed = _listed(found)
+    listed = _listed(found, participant)
     if listed["sessions"] != sessions:
         raise GazelabError("Their sessions have changed meanwhile, so nothing was deleted.")
     found.carry_out()
     return listed
 
 
-def _listed(found: withdrawal.Withdrawal) -> dict[str, list[str]]:
-    return {name: [str(path) for path in paths] for name, paths in vars(found).items()}
+def _listed(found: withdrawal.Withdrawal, participant: str) -> dict[str, list[str]]:
+    lists = vars(found) | sort_out(found.results, participant)
+    return {name: [str(path) for path in paths] for name, paths in lists.items()}
 
 
 def _ids(catalogue: Catalogue) -> set[str]:

@@ -1,13 +1,13 @@
 """Reports and exports, each in a folder of its own inside the data folder."""
 
 import asyncio
-import contextlib
+import re
 import shutil
 import tempfile
 import zipfile
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, get_args
 from urllib.parse import quote
 
 from aiohttp import web
@@ -23,6 +23,10 @@ from tracker.recording.folders import new_folder
 
 Kind = Literal["report", "tables", "parquet", "xlsx", "bids"]
 _INDEX = "index.html"
+_NAME = re.compile(
+    f"(?:{'|'.join(get_args(Kind))})_"
+    r"(?:(?P<whose>.+)-s\d+|.+)_(?P<made>\d{4}-\d\d-\d\d_\d{6})(?:_\d+)?"
+)
 
 
 class Results:
@@ -62,8 +66,8 @@ class Results:
 
     def listing(self) -> list[dict[str, Any]]:
         """The newest first."""
-        folders = [path for path in self._root.glob("[!.]*") if path.is_dir()]
-        return sorted(map(self._describe, folders), key=lambda row: row["made"], reverse=True)
+        rows = [self._describe(p, name["made"]) for p in self._root.glob("*") if (name := _own(p))]
+        return sorted(rows, key=lambda row: row["made"], reverse=True)
 
     def delete(self, result: str) -> None:
         folder = self._finished(result)
@@ -85,22 +89,33 @@ class Results:
             raise GazelabError(f"There is no finished result '{result}'; reload the list.")
         return confined(self._root, result)
 
-    def _describe(self, folder: Path) -> dict[str, Any]:
+    def _describe(self, folder: Path, made: str) -> dict[str, Any]:
         job = self._jobs.get(folder.name)
         running = bool(job and job.running)
-        made = datetime.fromtimestamp(folder.stat().st_mtime)
-        with contextlib.suppress(ValueError):
-            made = datetime.strptime(folder.name[-17:], "%Y-%m-%d_%H%M%S")
         report = f"{self._reports.path}{quote(folder.name)}/{_INDEX}"
         return {
             "id": folder.name,
-            "made": made.astimezone().isoformat(),
+            "made": datetime.strptime(made, "%Y-%m-%d_%H%M%S").astimezone().isoformat(),
             "running": running,
             "ready": not running and any(folder.glob("[!.]*")),
             "report": report if (folder / _INDEX).exists() else None,
             "said": job.output if job and not running else [],
             "error": job.error if job else None,
         }
+
+
+def sort_out(paths: list[Path], participant: str) -> dict[str, list[Path]]:
+    """The results that may hold their data, and what somebody has put among them."""
+    stems = (None, folder_stem(participant))
+    return {
+        "results": [path for path in paths if (name := _own(path)) and name["whose"] in stems],
+        "foreign": [path for path in paths if not _own(path)],
+    }
+
+
+def _own(path: Path) -> re.Match[str] | None:
+    """Only what gazelab has made can be made again, so nothing else is listed or deleted."""
+    return _NAME.fullmatch(path.name) if path.is_dir() else None
 
 
 def _zipped(folder: Path) -> IO[bytes]:

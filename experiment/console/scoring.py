@@ -66,6 +66,7 @@ def running_scores(pages: Iterable[ShownPage], flagged: Container[str]) -> dict[
         "classes": {
             name: score_classes(*zip(*pairs, strict=True))._asdict()
             for name, pairs in classes.items()
+            if len({truth for truth, _ in pairs}) > 1
         },
         "numbers": {
             name: score_numbers(*zip(*pairs, strict=True))._asdict()

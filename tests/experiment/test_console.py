@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import tracker
 from experiment.console.catalogue import Catalogue
 from experiment.console.follower import Follower
 from experiment.session.stored import Session, session_folders
@@ -151,8 +152,8 @@ def test_only_a_listed_sessions_pictures_are_served(sessions, site):
 
 
 def test_a_report_is_sandboxed_and_its_token_opens_nothing_else(site):
-    Path("data/results/report_study").mkdir(parents=True)
-    Path("data/results/report_study/index.html").write_text("<p>Report")
+    Path("data/results/report_study_2026-05-04_093000").mkdir(parents=True)
+    Path("data/results/report_study_2026-05-04_093000/index.html").write_text("<p>Report")
     origin = site.url.split("/console/")[0]
     path = site.call("results")[0]["report"]
     assert request(origin + path).headers["Content-Security-Policy"].startswith("sandbox")
@@ -169,12 +170,16 @@ def test_an_export_is_downloaded_and_goes_when_its_participant_withdraws(session
     archive = zipfile.ZipFile(io.BytesIO(request(f"{site.url}download/{result}").body))
     assert f"{result}/pages.csv" in archive.namelist()
 
+    kept = [Path("data/results", name) for name in ("ours", "report_P9-s1_2026-05-04_093000")]
+    for folder in kept:
+        folder.mkdir()
     who = {"participant": leaver.participant}
     found = site.call("withdrawal", **who)
     assert "changed" in site.call("withdraw", fails=True, **who, sessions=[], results=[])
-    others = [str(sessions[1].path.resolve())]
+    others = [str(path.resolve()) for path in (sessions[1].path, *kept)]
     site.call("withdraw", **who, sessions=found["sessions"], results=found["results"] + others)
     assert session_folders(Path("data")) == [session.path for session in sessions[1:]]
+    assert sorted(Path("data/results").iterdir()) == kept
     assert not [path for path in Path().rglob("*") if leaver.participant in path.name]
 
 
@@ -184,3 +189,19 @@ def test_a_header_that_is_repaired_is_read_again(sessions):
     make_real(sessions[0], "renamed")
     catalogue.scan()
     assert catalogue.sessions[sessions[0].path.name].participant == "renamed"
+
+
+def test_a_plain_recording_is_followed_as_a_finished_session():
+    with tracker.connect("sim", screen=tracker.Screen(1280, 800)) as gaze:
+        gaze.wait_for_samples()
+    (path,) = session_folders(Path("data"))
+    follower = Follower(path.name, Session(path))
+    follower.update()
+    assert (follower.pulse()["ending"], follower.record()["pages"]) == ("finished", [])
+
+
+def test_the_check_and_the_check_up_give_their_findings(site):
+    site.call("save-rig", values={"tracker": "sim"})
+    write_protocol('[[block]]\nscenario = "reading"\npages = 999\n')
+    assert "passages" in site.call("check", protocol="study.toml")["error"]
+    assert "screen" in [row["subject"].lower() for row in site.call("doctor")]

@@ -50,14 +50,15 @@ export async function withdraw(participant) {
   });
   toast(`Deleted ${count(done.sessions.length, "session")}.`);
   // Nothing can tell afterwards which models these were.
-  if (done.models.length || done.unreadable.length) ask("Left for you to do", remaining(done), [], "Close");
+  if (done.models.length || done.unreadable.length || done.foreign.length) ask("Left for you to do", remaining(done), [], "Close");
 }
 
 const list = (title, paths) =>
   paths.length > 0 && h("div", h("h3", title), h("ul", paths.map((path) => h("li", path))));
 
-const remaining = ({ models, unreadable }) => [
+const remaining = ({ models, unreadable, foreign }) => [
   list("Models that were trained on them; train these again", models) ||
     h("p.faint", "No model in the study's folder or the data folder was trained on them."),
   list("Damaged sessions that may be theirs; look at these", unreadable),
+  list("Other files among the results, which stay; look at these", foreign),
 ];

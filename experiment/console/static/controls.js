@@ -3,6 +3,7 @@
 import { call } from "../web/api.js";
 import { ask, button, h, redrawing, toast } from "../web/dom.js";
 import { words } from "./format.js";
+import { placed } from "./gaze.js";
 
 const LABELS = {
   accept: "Accept validation", retry: "Redo calibration",
@@ -12,6 +13,7 @@ const KEYS = { Backspace: "delete", Enter: "next" };
 /** These views are shown afresh after each press, and take the presses that were meant for the last. */
 const TYPED = ["errors", "questionnaire"];
 const DOUBLE_CLICK_MS = 400;
+const isGrade = (name) => name.includes(" ");
 
 export function controls() {
   let pulse;
@@ -63,7 +65,7 @@ export function controls() {
 export function answerBar() {
   let session, view, shownAt;
   let sending = Promise.resolve();
-  const element = h(".answers.stack");
+  const [element, overlay] = [h(".answers"), h(".grades")];
 
   function press(name) {
     const values = { session, button: name, view: view.number };
@@ -71,27 +73,25 @@ export function answerBar() {
     sending = sending.then(() => call("press", values)).catch((error) => toast(error.message, "bad"));
   }
 
-  const key = (classes, name, label = LABELS[name] ?? words(name)) =>
-    h(`button.${classes}`, { value: name, onclick: ({ target }) => (press(name), target.blur()) }, label);
+  const key = (classes, name) =>
+    h(`button.${classes}`, { value: name, onclick: ({ target }) => (press(name), target.blur()) }, LABELS[name] ?? words(name));
+
+  /** The questionnaire has too many for a row, so its grades are clicked on the picture itself. */
+  const drawGrades = redrawing(overlay, ([grades, screen]) =>
+    grades.map(([name, box]) =>
+      h("button", { value: name, title: words(name), style: placed(box, screen), onclick: () => press(name) }),
+    ),
+  );
 
   const draw = redrawing(element, (names) => {
-    const grades = Map.groupBy(names.filter((name) => name.includes(" ")), (name) => name.split(" ")[0]);
-    const rows = [...grades].map(([item, row]) => [
-      h("span", words(item)),
-      row.map((name) => key("small", name, name.split(" ")[1])),
-    ]);
-    const plain = names.filter((name) => !name.includes(" "));
+    const plain = names.filter((name) => !isGrade(name));
     const spoken = /^\d/.test(names[0]);
-    const hint = spoken ? "Spoken answer: click it, or type its number" : "Press for the participant";
-    return [
-      rows.length > 0 && h(".ratings", rows),
-      h(
-        ".row",
-        h("span.grow.faint", names.length ? hint : "The participant's screen, with their gaze"),
-        // As on the screen, where the usual answer is on the right.
-        spoken ? plain.map((name) => key("", name)) : plain.map((name, place) => key(place ? "" : "primary", name)).reverse(),
-      ),
-    ];
+    let hint = names.length ? "Press for the participant" : "The participant's screen, with their gaze";
+    if (spoken) hint = "Spoken answer: click it, or type its number";
+    if (names.some(isGrade)) hint = "Spoken grades: click them on the picture";
+    // As on the screen, where the usual answer is on the right.
+    const keys = plain.map((name, place) => key(place || spoken ? "" : "primary", name));
+    return h(".row", h("span.grow.faint", hint), spoken ? keys : keys.reverse());
   });
 
   onkeydown = (event) => {
@@ -105,15 +105,17 @@ export function answerBar() {
 
   return {
     element,
-    update(pulse) {
+    overlay,
+    update(pulse, screen) {
       const same = pulse.view?.number === view?.number;
       const goesOn = pulse.view?.name === view?.name && TYPED.includes(view?.name);
       if (!same && !goesOn) shownAt = performance.now();
       [session, view] = [pulse.id, pulse.view];
       element.dataset.view = view?.number;
       draw(Object.keys(view?.buttons ?? {}));
+      drawGrades([Object.entries(view?.buttons ?? {}).filter(([name]) => isGrade(name)), screen]);
       const early = performance.now() - shownAt < DOUBLE_CLICK_MS;
-      for (const each of element.querySelectorAll("button")) each.disabled = early;
+      for (const each of [...element.querySelectorAll("button"), ...overlay.children]) each.disabled = early;
     },
   };
 }

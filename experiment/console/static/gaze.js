@@ -15,6 +15,12 @@ export function shape(element, [width, height]) {
   return element;
 }
 
+/** The style that puts an element over a box of the participant's screen. */
+export function placed(box, screen) {
+  const [left, top, width, height] = box.map((px, place) => `${(100 * px) / screen[place % 2]}%`);
+  return { position: "absolute", left, top, width, height };
+}
+
 function disc(pen, x, y, radius) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);

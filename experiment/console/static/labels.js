@@ -3,7 +3,7 @@
 import { call } from "../web/api.js";
 import { button, fill, h, redrawing, table } from "../web/dom.js";
 import { badge, count, fixed, percent, words } from "./format.js";
-import { shape } from "./gaze.js";
+import { placed, shape } from "./gaze.js";
 
 /** The newest first. A row is only redrawn when its page has changed. */
 export function pageTable(open) {
@@ -40,7 +40,7 @@ function cells(session, page, open) {
   ];
   return [
     h("td", button("link", page.name, () => open(page))),
-    h("td", page.title),
+    h("td.clip", page.title),
     h("td", h(".row", imageSummary(page.images), page.labels.map(pageLabel), marks)),
     h("td", h(".row.end", button("small", page.flagged ? "Unflag" : "Flag wrong task", flag))),
   ];
@@ -64,10 +64,9 @@ function pageLabel({ label, prediction, probability, probabilities, truth }) {
 
 export function labelledPage({ id, screen }, page) {
   const boxes = page.images.map(({ box, target, prediction, probability }) => {
-    const [left, top, width, height] = box.map((px, place) => `${(100 * px) / screen[place % 2]}%`);
     const tone = target == null ? "info" : !prediction ? "warn" : target ? "good" : "bad";
     const kind = prediction || target ? `guess.${tone}` : "";
-    return h(`.box.${kind}`, { style: { left, top, width, height } }, h("small", percent(probability)));
+    return h(`.box.${kind}`, { style: placed(box, screen) }, h("small", percent(probability)));
   });
   const src = `picture?${new URLSearchParams({ session: id, page: page.name })}`;
   const legend = [badge("Target found", "good"), badge("Target missed", "warn"), badge("False alarm", "bad")];
@@ -92,5 +91,5 @@ export function scoreTables({ images, classes, numbers }) {
     part(["Balanced accuracy", "Chance"], classes, ["balanced_accuracy", "chance"]),
     part(["Spearman", "Error", "Trivial"], numbers, ["spearman", "mean_error", "trivial_mean_error"]),
   ];
-  return tables.some(Boolean) ? tables : h("p.faint", "No page has been scored yet.");
+  return tables.some(Boolean) ? tables : h("p.faint", "Scores appear once enough pages have ended.");
 }

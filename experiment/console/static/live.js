@@ -21,6 +21,7 @@ export function liveView(session) {
     if (record.running) ask(`${page.name}: ${page.title}`, labelledPage(record, page), [], "Close");
     else selected = page.name;
   });
+  screen.element.append(answers.overlay);
   const running = h(".stack", screen.element, answers.element);
   const idle = h("div");
   const layout = h(
@@ -65,7 +66,7 @@ export function liveView(session) {
     running.hidden = eyes.element.hidden = !pulse.live;
     stored.hidden = pulse.live;
     steering.update(pulse);
-    answers.update(pulse);
+    answers.update(pulse, record.screen);
     if (pulse.live) {
       screen.draw(record.screen, pulse.signal?.trail ?? []);
       eyes.draw(pulse.signal, record.distance_mm);

@@ -74,8 +74,12 @@ export async function startView() {
     typed = true;
     refresh();
   };
-  protocols.onchange = modes.onchange = () => {
+  protocols.onchange = () => {
     fill(checked);
+    refresh();
+  };
+  modes.onchange = () => {
+    if (!typed) participant.value = ""; // or a quick click would rehearse under a real ID
     refresh();
   };
   await refresh();
