@@ -224,6 +224,7 @@ def test_stored_sessions_are_reviewed_reported_and_withdrawn(page, simulated_stu
         assert site.call("results") == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a computer with no screen")
 def test_a_launch_that_fails_says_why(page):
     with console() as site:
         page.goto(site.url)

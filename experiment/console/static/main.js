@@ -27,9 +27,11 @@ const showStatus = redrawing(document.querySelector("#status"), ([running, start
   return starting ? badge("Starting…", "info") : badge("No session running");
 });
 
+const asked = () => location.hash.slice(1).split("/");
+
 async function route() {
   const address = location.hash;
-  const [name, argument] = address.slice(1).split("/");
+  const [name, argument] = asked();
   if (!Object.hasOwn(VIEWS, name)) return;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#${name === "session" ? "sessions" : name}` ? "page" : null;
@@ -62,7 +64,7 @@ function connect() {
     showStatus([news.running, news.starting]);
     showAlarms(news);
     view.news?.(news);
-    if (!view.element) location.replace(news.running || news.starting ? "#live" : "#start");
+    if (!Object.hasOwn(VIEWS, asked()[0])) location.replace(news.running || news.starting ? "#live" : "#start");
     askForNews();
   };
 }
