@@ -14,6 +14,8 @@ from experiment.export.tables import SessionTables
 
 PICTURES = "pictures"
 DEVICE_SAMPLES = "device_samples"
+_BLOCK_BYTES = 4_000_000
+"""Small blocks reuse their memory, which is faster than asking the system for more."""
 
 
 def copy_pictures_and_models(session: SessionTables, out: Path, stem: str) -> pl.DataFrame:
@@ -63,10 +65,22 @@ def write_device_samples(session: SessionTables, out: Path, stem: str, formulas:
 
 def _stamp_lines(session: SessionTables, session_ms: pl.Series, text: bytes, path: Path) -> None:
     """These are most of a session's bytes. Without quotes, a row's cells need not be parsed."""
-    lines = pl.read_lines(text).to_series().str.splitn(",", 2).struct.unnest()
-    rows = lines[1:].select(row=pl.col("field_0").cast(pl.Int64), cells="field_1")
-    rows = rows.filter(pl.col("row") < len(session_ms))
-    table = session.stamp(rows.select(session_ms=session_ms.gather(rows["row"]), cells="cells"))
-    who = table.head(1).select("participant").write_csv(include_header=False).removesuffix("\n")
-    table = table.with_columns(participant=pl.lit(who)).rename({"cells": lines["field_1"][0]})
-    table.write_csv(path, quote_style="never")
+    start = text.index(b"\n") + 1
+    names = text[:start].decode().rstrip().partition(",")[2]
+    one = session.stamp(pl.DataFrame({"session_ms": [0.0]}))
+    who = one.select("participant").write_csv(include_header=False).removesuffix("\n")
+    with path.open("wb") as file:
+        file.write(f"participant,session_ms,{names},session,simulated\n".encode())
+        while start < len(text):
+            end = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
+            lines = pl.read_lines(text[start:end]).to_series().str.splitn(",", 2).struct.unnest()
+            rows = lines["field_0"].cast(pl.Int64)
+            kept = rows < len(session_ms)
+            table = lines.filter(kept).select(
+                pl.lit(who).alias("participant"),
+                session_ms.gather(rows.filter(kept)).alias("session_ms"),
+                "field_1",
+                *(pl.lit(one[name][0]).alias(name) for name in ("session", "simulated")),
+            )
+            table.write_csv(file, include_header=False, quote_style="never")
+            start = end

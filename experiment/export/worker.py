@@ -9,7 +9,7 @@ from tracker.process import link_to_parent
 
 def main() -> None:
     os.environ["POLARS_MAX_THREADS"] = "1"  # the other cores have workers of their own
-    # Polars' allocator then keeps its memory for the next session, which saves a fifth of the time.
+    # Polars' allocator then keeps its memory for the next session, which is faster.
     os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:5000,muzzy_decay_ms:5000"
     jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
     parent = link_to_parent(jobs.put)
