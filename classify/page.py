@@ -1,7 +1,7 @@
 """What a model may see of a page, and, apart from that, what it is asked to predict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,23 @@ class Page:
     """Labels that mean nothing here, since they belong to a session's other scenarios."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     """Results that several models need of this page, such as its fixations, kept by name."""
+
+    def without_samples(self) -> "Page":
+        """A large study has no room for them. What was derived from them so far is kept."""
+        page = replace(self, samples=None)
+        page.derived.update(self.derived)
+        return page
+
+    def without_last(self, cut_ms: float) -> "Page":
+        """As if it had ended that much sooner."""
+        end_ms = max(self.duration_ms - cut_ms, 0)
+        samples, fixations = self.samples, self.fixations
+        if samples is not None:
+            samples = samples[samples[:, 0] < end_ms]
+        if fixations is not None:
+            fixations = fixations[~(fixations[:, 0] >= end_ms)]
+            fixations[:, 1] = np.fmin(fixations[:, 1], end_ms - fixations[:, 0])
+        return replace(self, duration_ms=end_ms, samples=samples, fixations=fixations)
 
 
 class Label(NamedTuple):

@@ -43,6 +43,15 @@ def score(truth: ArrayLike, predictions: ArrayLike, probabilities: ArrayLike) ->
     )
 
 
+def best_threshold(truth: ArrayLike, probabilities: ArrayLike) -> float:
+    """The probability above which TC+ gives the best F1: midway between two that occur."""
+    levels, level_of = np.unique(np.asarray(probabilities, float), return_inverse=True)
+    hits = np.bincount(level_of, np.asarray(truth) == 1)[::-1].cumsum()[::-1]
+    guesses = np.bincount(level_of)[::-1].cumsum()[::-1]
+    best = int((hits / (guesses + hits[0])).argmax())
+    return float(levels[best] + (levels[best - 1] if best else 0)) / 2
+
+
 def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 

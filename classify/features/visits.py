@@ -48,6 +48,13 @@ class _Stay:
 
 
 def find_visits(page: Page) -> Visits:
+    if "visits" not in page.derived:
+        page.derived["visits"] = _visits(page)
+    visits: Visits = page.derived["visits"]
+    return visits
+
+
+def _visits(page: Page) -> Visits:
     if page.samples is not None:
         stays = _steady(_runs(page.samples, page.boxes, page.duration_ms), page.boxes)
         stays = [stay for stay in stays if stay.seen_ms >= SHORTEST_MS - 1e-6]

@@ -5,16 +5,13 @@ from typing import Any, Self
 
 import lightgbm
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from numpy.typing import ArrayLike
 
+from classify.models.binary import BinaryClassifier
 from classify.page import Floats
 
 
-class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class BoostedTrees(BinaryClassifier):
     """Two classes. `monotone` holds 1 or -1 for features that may only raise or lower the odds."""
 
     def __init__(
@@ -26,12 +23,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, base_log_odds: Floats | None = None) -> Self:
         """With `base_log_odds`, the trees learn what to add to them."""
-        rows, classes = validate_data(self, X, y, ensure_all_finite="allow-nan", order="C")
-        check_classification_targets(classes)
-        self.classes_, positive = np.unique(classes, return_inverse=True)
-        if len(self.classes_) != 2:
-            found = "one class" if len(self.classes_) == 1 else "more classes"
-            raise ValueError(f"Only binary classification is supported. There is {found} here.")
+        rows, positive = self._training_data(X, y)
         settings = {
             "objective": "binary",
             "learning_rate": 0.05,
@@ -50,20 +42,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def log_odds(self, rows: Floats) -> Floats:
-        """`decision_function` without its checks, which take longer than the trees."""
         return np.asarray(self.booster_.predict(rows, raw_score=True, num_threads=1))
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return self.log_odds(validate_data(self, X, reset=False, ensure_all_finite="allow-nan"))
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        positive = expit(self.decision_function(X))
-        return np.column_stack([1 - positive, positive])
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        positive = self.decision_function(X) > 0
-        return np.asarray(self.classes_[positive.astype(int)])
 
     def to_json(self) -> dict[str, Any]:
         """The trees are in LightGBM's own text format, which later versions read."""
@@ -83,6 +62,5 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = True
         return tags

@@ -1,7 +1,7 @@
 """The pages of a study that a page model is fitted on, and how they are held out to measure it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +42,7 @@ def gather(
     for entry in entries:
         columns |= dict.fromkeys(entry.row)
         if measure(entry.page):
-            page = replace(entry.page, samples=None)
-            page.derived.update(entry.page.derived)
+            page = entry.page.without_samples()
             truth = entry.truth if entry.scored else {}
             examples.append(Example(entry.participant, truth, page, entry.simulated))
     column = find_column(columns, label)

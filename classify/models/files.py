@@ -15,6 +15,7 @@ _SHIPPED = Path(__file__).parent / "shipped"
 # Imported on demand, since their libraries are slow to load.
 _KINDS = {
     "TargetModel": "classify.models.targets",
+    "ThesisModel": "classify.models.thesis.model",
     "PageModel": "classify.models.pages",
     "LeModel": "classify.models.le",
 }

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import expit
-from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import GroupKFold
 
 from classify.features.evidence import EVIDENCE, Pace, evidence
@@ -13,7 +12,7 @@ from classify.features.visits import find_visits
 from classify.models.boosted import BoostedTrees
 from classify.models.targets import LABEL, TargetModel, base_log_odds
 from classify.page import Floats, Ints
-from classify.scores import score_fairly
+from classify.scores import best_threshold, score_fairly
 from classify.study.pages import Entry
 from tracker.errors import GazelabError
 
@@ -68,7 +67,7 @@ def train_targets(entries: Iterable[Entry]) -> TargetModel:
     # Each fold is scored with a threshold chosen on the others.
     guesses = np.empty(len(table))
     for train, test in folds:
-        guesses[test] = held_out[test] > _best_threshold(table[train, 0], held_out[train])
+        guesses[test] = held_out[test] > best_threshold(table[train, 0], held_out[train])
 
     source = "simulated" if simulated == len(pages) else "partly simulated" if simulated else "real"
     quality = score_fairly(table[:, 0], guesses, held_out, np.concatenate(giveaways))
@@ -80,7 +79,7 @@ def train_targets(entries: Iterable[Entry]) -> TargetModel:
         "quality": {title: scores._asdict() for title, scores in quality.items()},
     }
     name = f"boosted ({source} gaze, {len(set(people))} people)"
-    threshold = _best_threshold(table[:, 0], held_out)
+    threshold = best_threshold(table[:, 0], held_out)
     return TargetModel(LABEL, name, _fit(table), float(targets.mean()), threshold, about=about)
 
 
@@ -94,10 +93,3 @@ def _folds(answers: Floats, groups: Ints) -> list[tuple[Ints, Ints]]:
 def _fit(table: Floats) -> BoostedTrees:
     trees = BoostedTrees(int(np.clip(len(table) ** 0.5 * 2, 60, 250)), monotone=_MONOTONE)
     return trees.fit(table[:, 2:], table[:, 0].astype(int), table[:, 1].copy())
-
-
-def _best_threshold(answers: Floats, probabilities: Floats) -> float:
-    precision, recall, thresholds = precision_recall_curve(answers, probabilities)
-    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-    best = f1[:-1].argmax()
-    return float(thresholds[best] + thresholds[max(best - 1, 0)]) / 2

@@ -1,6 +1,6 @@
 """Cuts study tables into pages, each participant's in the order that they were seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,9 @@ class Entry(NamedTuple):
     """1 for the AOI that the page's ending gives away."""
     device_fixation: Floats | None = None
     """For each sample, its fixation by the device's own detector."""
+    factors: Mapping[str, Floats] | None = None
+    """Saliency, main-concept similarity and background similarity, with NaN where unknown: a row
+    for each AOI under `aoi`, and for each visit under `scanpath`. No model reads them."""
 
     @property
     def participant(self) -> str:

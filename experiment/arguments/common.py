@@ -49,3 +49,8 @@ def add_study(parser: ArgumentParser, out: str) -> None:
     add("study", type=Path, metavar="STUDY", help="a session, a folder of them, or study tables")
     add("--out", type=Path, required=True, metavar=out, help="nothing is ever replaced")
     add("--include-simulated", action="store_true", help="mix simulated data with real")
+
+
+def add_ratings(parser: ArgumentParser) -> None:
+    meaning = "similarity ratings of image pairs (those in the study's folder)"
+    parser.add_argument("--ratings", type=Path, metavar="FILE", help=meaning)

@@ -1,6 +1,6 @@
 """The commands that fit and use models."""
 
-from experiment.arguments.common import NewCommand, add_study
+from experiment.arguments.common import NewCommand, add_ratings, add_study
 
 
 def add_commands(command: NewCommand) -> None:
@@ -8,6 +8,11 @@ def add_commands(command: NewCommand) -> None:
     add_study(train, "MODEL")
     train.add_argument("--label", required=True, metavar="COLUMN", help="what to predict")
     train.add_argument("--model", metavar="NAME", help="the kind of model (the best default)")
+    thesis = train.add_argument_group("for the thesis's classifiers: tsk, nn, svm, rvm and lse")
+    thesis.add_argument("--features", metavar="NAME", help="aoi, scanpath or (the default) average")
+    thesis.add_argument("--selection", metavar="NAME", help="of features: score or backward")
+    thesis.add_argument("--pca", action="store_true", help="then PCA at 98%%")
+    add_ratings(train)
 
     predict = command("predict", "label a recorded study")
     predict.add_argument("model", metavar="MODEL", help="a file, or 'session' for each one's own")

@@ -1,26 +1,28 @@
 """`gazelab train`: a lab's own model."""
 
 from argparse import Namespace
+from collections.abc import Callable, Iterable
+from functools import partial
 
+from classify.evaluation.cases import IMAGE_LABEL
+from classify.evaluation.choices import DEFAULT, known_names
+from classify.evaluation.thesis_training import train_thesis
+from classify.models.base import Model
 from classify.models.files import dump_model
 from classify.models.page_training import MODELS, train_page_model
 from classify.models.target_training import train_targets
+from classify.models.thesis.arms import CLASSIFIERS, SELECTIONS, Recipe
+from classify.models.thesis.vectors import FEATURE_SETS
 from classify.scores import saved_scores
 from classify.study.pages import Entry
 from experiment.export.output import refuse_existing, staging
 from experiment.export.sources import Source
-from tracker.errors import GazelabError, suggest
-
-_TARGET_MODELS = ("boosted",)
+from experiment.research.factors import entries_with_factors
+from tracker.errors import GazelabError
 
 
 def main(args: Namespace) -> None:
-    label = args.label.strip()
-    for_images = label.lower() == "target"
-    names = _TARGET_MODELS if for_images else MODELS
-    name = (args.model or names[0]).strip().lower()
-    if name not in names:
-        raise GazelabError(f"There is no model '{args.model}' for {label}; {suggest(name, names)}")
+    train = _trainer(args)
     refuse_existing(args.out)
     source = Source(args.study, args.include_simulated, print)
     uids: set[str] = set()
@@ -29,8 +31,9 @@ def main(args: Namespace) -> None:
         uids.add(entry.row.get("session_uid") or "")
         return entry
 
-    entries = map(noting, source.entries())
-    model = train_targets(entries) if for_images else train_page_model(entries, label, name)
+    by_score = (args.selection or "").strip().lower() == "score"
+    entries = entries_with_factors(source, args.ratings) if by_score else source.entries()
+    model = train(map(noting, entries))
     model.about = {"session_uids": sorted(uids - {""})} | model.about
     with staging(args.out.parent) as folder:
         (folder / args.out.name).write_bytes(dump_model(model))
@@ -40,3 +43,27 @@ def main(args: Namespace) -> None:
         print(f"On held-out {about['held_out']}, {title}: {saved_scores(scores)}")
     print(f"The model is in {args.out.resolve()}")
     source.raise_if_damaged()
+
+
+def _trainer(args: Namespace) -> Callable[[Iterable[Entry]], Model]:
+    label = args.label.strip()
+    for_images = label.lower() == IMAGE_LABEL
+    names = [DEFAULT, *(("boosted", *CLASSIFIERS) if for_images else MODELS)]
+    name = _one(args.model, names, f"model for {label}")
+    if for_images and name in CLASSIFIERS:
+        recipe = Recipe(name, _one(args.selection, SELECTIONS, "selection"), args.pca)
+        features = _one(args.features or "average", FEATURE_SETS, "feature set")
+        return partial(train_thesis, recipe=recipe, features=features)
+    if args.features or args.selection or args.pca:
+        raise GazelabError(f"--features, --selection and --pca do not apply to the model {name}.")
+    if for_images:
+        return train_targets
+    return partial(train_page_model, label=label, name=None if name == DEFAULT else name)
+
+
+def _one(given: str | None, known: Iterable[str], what: str) -> str:
+    """The first that is known, if none is given."""
+    names = known_names([given], known, what) if given else list(known)[:1]
+    if len(names) > 1:
+        raise GazelabError(f"Name one {what}, not '{given}'; gazelab evaluate compares several.")
+    return names[0]

@@ -1,0 +1,1 @@
+"""Compares ways of predicting a label, on pages that none of them was fitted on."""

@@ -1,0 +1,43 @@
+"""`gazelab evaluate`: how well each model predicts a label, on pages that it was not fitted on."""
+
+from argparse import Namespace
+
+from tqdm import tqdm
+
+from classify.evaluation import image_plan, page_plan
+from classify.evaluation.cases import IMAGE_LABEL, Cases
+from classify.evaluation.choices import Choices
+from classify.evaluation.workers import workers
+from experiment.export.sources import Source
+from experiment.report.results import refuse_earlier_results, results_folder, write_results
+from experiment.research.evaluation import all_tables, evaluate, report, summary
+from experiment.research.factors import entries_with_factors
+
+
+def main(args: Namespace) -> None:
+    refuse_earlier_results(args.out)
+    notes: list[str] = []
+    choices = Choices(args.split, args.model, args.features, args.selection, args.pca)
+    with workers(args.jobs, args.cluster):
+        source = Source(args.study, args.include_simulated, notes.append)
+        cases = _read(source, choices, args)
+        parts = evaluate(cases, choices, notes)
+    simulated = [cases.entries[page].simulated for page in cases.scored]
+    warnings = ["Simulated gaze." if all(simulated) else "Partly simulated gaze."] * any(simulated)
+    warning = " ".join(warnings + ["Shuffled labels."] * args.shuffle)
+    print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
+    document = report(parts, source.path.resolve().name, warning, notes + source.damaged)
+    with results_folder(source, args.out, "evaluation") as out:
+        write_results(out, document, all_tables(parts))
+    source.raise_if_damaged()
+
+
+def _read(source: Source, choices: Choices, args: Namespace) -> Cases:
+    for_images = args.label.strip().lower() == IMAGE_LABEL
+    entries = source.entries()
+    if for_images and image_plan.needs_factors(choices):
+        entries = entries_with_factors(source, args.ratings)
+    measure = image_plan.measure if for_images else page_plan.measure
+    pages = tqdm(entries, desc="Reading", unit="page", delay=1, leave=False)
+    cases = Cases.of(pages, args.label, measure, args.classes).only(args.where)
+    return cases.shuffled() if args.shuffle else cases

@@ -1,0 +1,1 @@
+"""What `gazelab evaluate` and `gazelab analyse` write: an HTML report and its tables."""
