@@ -1,0 +1,43 @@
+"""People's ratings of how alike two images are, and their means for each pair of concepts."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tracker.files.table import read_table
+
+RATINGS_FILE = "similarity_ratings.csv"
+"""The file's name in a data folder, and in a folder of exported tables."""
+
+GRADES = ("very low", "low", "similar", "high", "very high")
+"""What the grades 1 to 5 mean (Hajimirza 2012, section 5.2.1)."""
+
+NAMES = ("rater", "item_a", "item_b", "concept_a", "concept_b")
+SCALES = ("main", "background")
+
+
+def read_ratings(path: Path) -> pl.DataFrame:
+    """A row for each rating: the `NAMES` as text, and the `SCALES` as grades from 1 to 5."""
+    table = read_table(path, (*NAMES, *SCALES))
+    names = [table.cells[name].str.strip_chars().replace("", None) for name in NAMES]
+    table.cells = table.cells.with_columns(names)
+    table.require(NAMES)
+    grades = []
+    for scale in SCALES:
+        values = table.numbers(scale)
+        is_grade = values.is_in([float(grade) for grade in range(1, len(GRADES) + 1)])
+        table.refuse(~is_grade.fill_null(False), scale, "write a whole grade from 1 to 5")
+        grades.append(values.cast(pl.Int64))
+    return pl.DataFrame([*names, *grades])
+
+
+def class_means(ratings: pl.DataFrame) -> pl.DataFrame:
+    """concept_a <= concept_b, mean `main` and `background`, and counts of `ratings` and `raters`."""
+    concepts = ("concept_a", "concept_b")
+    return (
+        ratings.group_by(
+            concept_a=pl.min_horizontal(concepts), concept_b=pl.max_horizontal(concepts)
+        )
+        .agg(pl.col(SCALES).mean(), ratings=pl.len(), raters=pl.col("rater").n_unique())
+        .sort(concepts)
+    )
