@@ -8,6 +8,7 @@ import polars as pl
 from classify.study.tables import SCHEMAS
 from experiment.export.dictionary import dictionary
 from experiment.export.output import refuse_existing, staging
+from experiment.export.table_files import write_csv
 from tracker import GazelabError, Screen
 from tracker.files.vendors import read_vendor_file
 from tracker.files.vendors.study import study_tables
@@ -44,8 +45,8 @@ def main(args: Namespace) -> None:
         raise GazelabError(f"{path} has no gaze within its trials; export it with its samples.")
     with staging(args.out) as folder:
         for name, table in tables.items():
-            table.write_csv(folder / f"{name}.csv")
-        _dictionary(tables).write_csv(folder / "dictionary.csv")
+            write_csv(table.lazy(), folder / f"{name}.csv")
+        write_csv(_dictionary(tables).lazy(), folder / "dictionary.csv")
 
     if not (contents.screen or given):
         print(f"{path} does not state its screen, so {_size(screen)} is assumed; --screen sets it.")
