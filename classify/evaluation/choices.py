@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from classify.evaluation.cases import Cases
-from classify.evaluation.splits import Fold, make_folds
+from classify.evaluation.folds import Fold
+from classify.evaluation.splits import make_folds
 from tracker.errors import GazelabError, suggest
 
 DEFAULT = "default"
@@ -32,7 +33,7 @@ class Choices:
                 if self.splits:
                     raise
                 notes.append(str(error))
-        return [fold for made in folds.values() for fold in made] or make_folds(cases, "random")
+        return [fold for made in folds.values() for fold in made] or make_folds(cases, "general")
 
 
 def known_names(given: Iterable[str], known: Iterable[str], what: str) -> list[str]:

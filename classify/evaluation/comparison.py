@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from classify.evaluation.cases import Cases
+from classify.evaluation.folds import Fold
 from classify.evaluation.methods import Finding, Guesses
-from classify.evaluation.splits import Fold
 from classify.evaluation.tallies import ClassTally, ImageTally, NumberTally, Scored, Tally
 from classify.evaluation.workers import Job, run_jobs
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from classify.evaluation.cases import Cases
-from classify.evaluation.splits import Fold
+from classify.evaluation.folds import Fold
 from classify.models.base import Model
 from classify.models.columns import class_key
 from classify.online import Labeller

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from classify.evaluation.cases import Cases
+from classify.evaluation.folds import Fold
 from classify.evaluation.methods import Finding, Guesses
-from classify.evaluation.splits import Fold
 from classify.models.thesis.arms import Arm, Recipe, select
 from classify.models.thesis.selection import Selection
 from classify.models.thesis.vectors import FEATURE_SETS, NAMES, Rows, Vector

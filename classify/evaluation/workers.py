@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
+from classify.evaluation.folds import Fold
 from classify.evaluation.methods import Finding, Guesses, Method
-from classify.evaluation.splits import Fold
 from tracker.errors import GazelabError, reason
 
 _CONNECT_S = 5

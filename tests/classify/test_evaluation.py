@@ -21,6 +21,7 @@ def cases_of(people, pages):
     page = Page([], np.empty((0, 4)), 1000)
     rows = [
         {"participant": f"p{person}", "page": str(number), "y": number % 2}
+        | {"stimulus": f"s{number}", "topic": number % 6, "day": number // 2 + 1}
         for person in range(people)
         for number in range(pages)
     ]
@@ -126,3 +127,34 @@ def test_no_guess_depends_on_the_answers_that_it_is_scored_on(simulated_study, s
     assert len(honest) > 20 and honest == guesses(
         replace(cases, answers=flipped, entries=rewritten)
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "apart"),
+    [
+        ("text", ["stimulus"]),
+        ("topic", ["topic"]),
+        ("P(I)", ["stimulus"]),
+        ("P(II)", []),
+        ("general", []),
+        ("subject-dependent", []),
+        ("participant and stimulus", ["participant", "stimulus"]),
+    ],
+)
+def test_every_page_is_scored_once_and_what_is_held_out_is_new(name, apart):
+    cases = cases_of(6, 24)
+    folds = make_folds(cases, name)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(6 * 24))
+    for fold in folds:
+        assert not set(fold.train) & set(fold.test)
+        for values in (np.array(cases.column(column)) for column in apart):
+            assert not set(values[fold.train]) & set(values[fold.test])
+
+
+@pytest.mark.parametrize(("name", "count"), [("days", 11), ("own-days", 22)])
+def test_later_days_are_scored_from_earlier_ones(name, count):
+    cases = cases_of(2, 24)
+    day, folds = np.array(cases.column("day")), make_folds(cases, name)
+    assert len(folds) == count
+    for fold in folds:
+        assert day[fold.train].max() == fold.tags["training_days"] == day[fold.test].min() - 1
