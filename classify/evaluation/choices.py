@@ -21,6 +21,8 @@ class Choices:
     features: Sequence[str] = ()
     selections: Sequence[str] = ()
     pca: bool = False
+    thesis: Sequence[str] = ()
+    """Whose tables to make in full, for a label of pages."""
 
     def folds(self, cases: Cases, usual: Sequence[str], notes: list[str]) -> list[Fold]:
         """A usual split that the study is too small for is noted and left out."""

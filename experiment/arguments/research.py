@@ -39,6 +39,7 @@ def add_commands(command: NewCommand) -> None:
         ("--model", "such as default or svm"),
         ("--features", "such as aoi"),
         ("--selection", "of features: score or backward"),
+        ("--thesis", "le or boisvert: all its tables, for a label of pages"),
     ):
         add(option, action="append", default=[], metavar="NAME", help=f"{meaning}; can be repeated")
     add("--pca", action="store_true", help="also with PCA at 98%%")

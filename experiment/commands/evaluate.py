@@ -4,9 +4,10 @@ from argparse import Namespace
 
 from tqdm import tqdm
 
-from classify.evaluation import image_plan, page_plan
+from classify.evaluation import image_plan
 from classify.evaluation.cases import IMAGE_LABEL, Cases
 from classify.evaluation.choices import Choices
+from classify.evaluation.pages import plan as page_plan
 from classify.evaluation.workers import workers
 from experiment.export.sources import Source
 from experiment.report.results import refuse_earlier_results, results_folder, write_results
@@ -17,7 +18,7 @@ from experiment.research.factors import entries_with_factors
 def main(args: Namespace) -> None:
     refuse_earlier_results(args.out)
     notes: list[str] = []
-    choices = Choices(args.split, args.model, args.features, args.selection, args.pca)
+    choices = Choices(args.split, args.model, args.features, args.selection, args.pca, args.thesis)
     with workers(args.jobs, args.cluster):
         source = Source(args.study, args.include_simulated, notes.append)
         cases = _read(source, choices, args)
@@ -37,7 +38,7 @@ def _read(source: Source, choices: Choices, args: Namespace) -> Cases:
     entries = source.entries()
     if for_images and image_plan.needs_factors(choices):
         entries = entries_with_factors(source, args.ratings)
-    measure = image_plan.measure if for_images else page_plan.measure
+    measure = image_plan.measure if for_images else page_plan.measurer(choices)
     pages = tqdm(entries, desc="Reading", unit="page", delay=1, leave=False)
     cases = Cases.of(pages, args.label, measure, args.classes).only(args.where)
     return cases.shuffled() if args.shuffle else cases

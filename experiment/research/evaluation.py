@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import polars as pl
 from tqdm import tqdm
 
-from classify.evaluation import image_plan, page_plan
+from classify.evaluation import image_plan
 from classify.evaluation.cases import Cases
 from classify.evaluation.choices import DEFAULT, Choices
 from classify.evaluation.comparison import Tables, compare
+from classify.evaluation.pages import plan as page_plan
 from experiment.report.document import Document
 from experiment.report.methods import counted
 from experiment.research import image_sections, score_sections

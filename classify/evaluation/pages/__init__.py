@@ -1,0 +1,1 @@
+"""Comparisons for a column of `pages`: any estimator, on any sets of features."""

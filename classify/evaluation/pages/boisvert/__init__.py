@@ -1,0 +1,1 @@
+"""The feature sets, estimators and comparisons of Boisvert's thesis."""

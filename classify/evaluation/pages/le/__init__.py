@@ -1,0 +1,1 @@
+"""The feature sets, estimators and comparisons of Le's thesis."""
