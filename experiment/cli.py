@@ -7,7 +7,16 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from experiment.arguments import console, data, models, protocols, reports, research, sessions
+from experiment.arguments import (
+    annotation,
+    console,
+    data,
+    models,
+    protocols,
+    reports,
+    research,
+    sessions,
+)
 
 
 class _Parser(ArgumentParser):
@@ -22,7 +31,7 @@ def make_parser() -> ArgumentParser:
     def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
 
-    for group in (sessions, console, protocols, data, reports, models, research):
+    for group in (sessions, console, protocols, data, reports, models, research, annotation):
         group.add_commands(command)
     return parser
 

@@ -9,7 +9,7 @@ import polars as pl
 from classify.study.tables import KEY
 
 IMAGE = ["item", "concept"]
-_SUREST = 0.999
+SUREST = 0.999
 """No single showing may count as surer than this, or it would outvote all the others."""
 
 
@@ -46,7 +46,7 @@ def showings(pages: pl.LazyFrame, aois: pl.LazyFrame, labels: pl.LazyFrame) -> p
 
 def pool(shown: pl.LazyFrame) -> pl.LazyFrame:
     """A row for each image and concept, likeliest first. Every participant has the same say."""
-    bounded = pl.col("probability").clip(1 - _SUREST, _SUREST)
+    bounded = pl.col("probability").clip(1 - SUREST, SUREST)
     log_odds = pl.col("log_odds")
     by_person = shown.group_by(*IMAGE, "participant").agg(
         log_odds=(bounded / (1 - bounded)).log().mean(),
