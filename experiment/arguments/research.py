@@ -30,6 +30,7 @@ def _add_study(parser: ArgumentParser) -> None:
 
 
 def add_commands(command: NewCommand) -> None:
+    _add_study(command("analyse", "test what gaze depends on, as the theses do"))
     evaluate = command("evaluate", "compare models on held-out pages")
     _add_study(evaluate)
     add = evaluate.add_argument

@@ -11,8 +11,9 @@ from classify.evaluation.pages import plan as page_plan
 from classify.evaluation.workers import workers
 from experiment.export.sources import Source
 from experiment.report.results import refuse_earlier_results, results_folder, write_results
+from experiment.research.analysis import simulation_warning
 from experiment.research.evaluation import all_tables, evaluate, report, summary
-from experiment.research.factors import entries_with_factors
+from experiment.research.factors import Factors
 
 
 def main(args: Namespace) -> None:
@@ -21,11 +22,10 @@ def main(args: Namespace) -> None:
     choices = Choices(args.split, args.model, args.features, args.selection, args.pca, args.thesis)
     with workers(args.jobs, args.cluster):
         source = Source(args.study, args.include_simulated, notes.append)
-        cases = _read(source, choices, args)
+        cases = _read(source, choices, args, notes)
         parts = evaluate(cases, choices, notes)
     simulated = [cases.entries[page].simulated for page in cases.scored]
-    warnings = ["Simulated gaze." if all(simulated) else "Partly simulated gaze."] * any(simulated)
-    warning = " ".join(warnings + ["Shuffled labels."] * args.shuffle)
+    warning = (simulation_warning(simulated) + " Shuffled labels." * args.shuffle).strip()
     print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
     document = report(parts, source.path.resolve().name, warning, notes + source.damaged)
     with results_folder(source, args.out, "evaluation") as out:
@@ -33,12 +33,13 @@ def main(args: Namespace) -> None:
     source.raise_if_damaged()
 
 
-def _read(source: Source, choices: Choices, args: Namespace) -> Cases:
+def _read(source: Source, choices: Choices, args: Namespace, notes: list[str]) -> Cases:
     for_images = args.label.strip().lower() == IMAGE_LABEL
-    entries = source.entries()
-    if for_images and image_plan.needs_factors(choices):
-        entries = entries_with_factors(source, args.ratings)
+    wanted = for_images and image_plan.needs_factors(choices)
+    factors = Factors(source, args.ratings) if wanted else None
+    entries = factors.entries() if factors else source.entries()
     measure = image_plan.measure if for_images else page_plan.measurer(choices)
     pages = tqdm(entries, desc="Reading", unit="page", delay=1, leave=False)
     cases = Cases.of(pages, args.label, measure, args.classes).only(args.where)
+    notes += factors.notes() if factors else []
     return cases.shuffled() if args.shuffle else cases
