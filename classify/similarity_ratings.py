@@ -16,6 +16,12 @@ NAMES = ("rater", "item_a", "item_b", "concept_a", "concept_b")
 SCALES = ("main", "background")
 
 
+def find_ratings(folder: Path) -> Path | None:
+    """Also where an export has packed the file, since a spreadsheet would run some of its text."""
+    paths = (folder / RATINGS_FILE, folder / f"{RATINGS_FILE}.gz")
+    return next((path for path in paths if path.is_file() and path.stat().st_size), None)
+
+
 def read_ratings(path: Path) -> pl.DataFrame:
     """A row for each rating: the `NAMES` as text, and the `SCALES` as grades from 1 to 5."""
     table = read_table(path, (*NAMES, *SCALES))
@@ -32,7 +38,7 @@ def read_ratings(path: Path) -> pl.DataFrame:
 
 
 def class_means(ratings: pl.DataFrame) -> pl.DataFrame:
-    """concept_a <= concept_b, mean `main` and `background`, and counts of `ratings` and `raters`."""
+    """concept_a <= concept_b, mean `main` and `background`, and counts: `ratings`, `raters`."""
     concepts = ("concept_a", "concept_b")
     return (
         ratings.group_by(

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from aiohttp import web
+from pydantic import Field
 
 from experiment.console import choices, participants
 from experiment.console.catalogue import Catalogue
@@ -12,6 +13,7 @@ from experiment.console.launcher import Launcher
 from experiment.console.live import Live
 from experiment.console.results import Results
 from experiment.console.rig import RigDesk
+from experiment.pairs.site import RatingSite
 from experiment.session import notes
 from experiment.session.control import Action, Control, running
 from experiment.web.calls import json_call
@@ -29,6 +31,7 @@ class Console:
         self._live = Live(catalogue, launcher)
         self._results = results = Results(catalogue, server.area("report"))
         rig = RigDesk(rig_file, data, launcher)
+        self._ratings = ratings = RatingSite(server.area("rate"), data)
         calls: dict[str, Callable[..., object]] = {
             "choices": self._choices,
             "check": self._check,
@@ -51,12 +54,16 @@ class Console:
             "results": results.listing,
             "make-result": results.make,
             "delete-result": results.delete,
+            "similarity": ratings.overview,
+            "choose-pairs": self._choose_pairs,
+            "rating-link": ratings.set_link,
         }
         for name, function in calls.items():
             self.area.post(f"api/{name}", json_call(function))
         self.area.page(Path(__file__).with_name("static"))
         self.area.get("live", self._live.socket)
         self.area.get("picture", self._picture)
+        self.area.get("sample/{file}", ratings.picture)
         self.area.get("download/{result}", results.download)
         server.app.cleanup_ctx.append(self._live.scanning)
 
@@ -74,6 +81,15 @@ class Console:
 
     def _check(self, protocol: str, passages: str = "") -> dict[str, Any]:
         return choices.check(self._launcher.rig_option, protocol, passages)
+
+    def _choose_pairs(
+        self,
+        protocol: str = "",
+        folder: str = "",
+        per_concept: Annotated[int, Field(ge=1)] = 10,
+        seed: int = 0,
+    ) -> None:
+        self._ratings.choose(choices.images(protocol, folder), per_concept, seed)
 
     def _command(self, session: str, action: Action, page: str | None = None) -> None:
         """A skip names its page, since that can end while the operator is being asked."""
@@ -103,7 +119,7 @@ class Console:
         self, participant: str, sessions: list[str], results: list[str]
     ) -> dict[str, list[str]]:
         if any(result["running"] for result in self._results.listing()):
-            raise GazelabError("A report or an export is being made; wait for its end.")
+            raise GazelabError("A result is being made; wait for its end.")
         with self._launcher.alone():
             done = participants.withdraw(self._data, participant, sessions)
             self._launcher.last = None  # its messages may name them

@@ -7,8 +7,10 @@ from typing import Any
 
 from classify.models.files import read_model_file
 from experiment.console.jobs import Job
+from experiment.scenarios.base import Materials
 from experiment.settings.protocol import BUILT_IN, Protocol, built_in_names, load_protocol
 from stimuli import StimulusError
+from stimuli.images import Collection, ImageFolder
 from tracker import GazelabError
 from tracker.files.text import read_text
 
@@ -47,6 +49,16 @@ def check(rig: Path | None, protocol: str, passages: str = "") -> dict[str, Any]
     argument = protocol_argument(protocol)
     job = Job("check", argument, rig=rig, passages=typed_path(passages), background=True)
     return {"lines": job.output, "error": job.error}
+
+
+def images(protocol_name: str, folder: str) -> Collection:
+    """A protocol's or, with none, a folder's, which are padded to squares."""
+    if protocol_name:
+        return Materials(protocol(protocol_name).images).images
+    path = typed_path(folder)
+    if not (path and Path(path).is_dir()):
+        raise GazelabError(f"There is no folder '{path or ''}'; type the path of the images.")
+    return ImageFolder(Path(path), "pad")
 
 
 def models() -> list[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""Reports and exports, each in a folder of its own inside the data folder."""
+"""Reports, analyses and exports, each in a folder of its own inside the data folder."""
 
 import asyncio
 import re
@@ -21,10 +21,13 @@ from experiment.web.server import Area
 from tracker import GazelabError
 from tracker.recording.folders import new_folder
 
-Kind = Literal["report", "tables", "parquet", "xlsx", "bids"]
+Kind = Literal["report", "evaluation", "analysis", "tables", "parquet", "xlsx", "bids"]
+_COMMANDS = {"report": "report", "evaluation": "evaluate", "analysis": "analyse"}
+"""The other kinds are formats of `export`."""
 _INDEX = "index.html"
+_MADE_IN_A_TERMINAL = ("annotation",)
 _NAME = re.compile(
-    f"(?:{'|'.join(get_args(Kind))})_"
+    f"(?:{'|'.join(get_args(Kind) + _MADE_IN_A_TERMINAL)})_"
     r"(?:(?P<whose>.+)-s\d+|.+)_(?P<made>\d{4}-\d\d-\d\d_\d{6})(?:_\d+)?"
 )
 
@@ -43,10 +46,14 @@ class Results:
         session: str | None = None,
         pseudonymise: bool = False,
         include_simulated: bool = False,
+        label: str = "",
     ) -> str:
-        """Of one session, or of the whole study."""
+        """Of one session, or of the whole study. An evaluation predicts the `label`."""
+        label = label.strip()
+        if kind == "evaluation" and not (label and label.isprintable()):
+            raise GazelabError("An evaluation needs a label; type one, such as target.")
         study, subject = self._catalogue.data, "study"
-        pseudonymise &= kind != "report"
+        pseudonymise &= kind not in _COMMANDS
         if session is not None:
             stored = self._catalogue.open(session)
             study, subject = stored.path, f"{folder_stem(stored.participant)}-s{stored.number}"
@@ -54,11 +61,12 @@ class Results:
             subject = f"{'study' if session is None else 'session'}-pseudonymised"
         out = new_folder(self._root, f"{kind}_{subject}")
         self._jobs[out.name] = Job(
-            "report" if kind == "report" else "export",
+            _COMMANDS.get(kind, "export"),
             str(study),
             background=True,
             out=out,
-            format=None if kind == "report" else kind,
+            format=None if kind in _COMMANDS else kind,
+            label=label if kind == "evaluation" else None,
             pseudonymise=pseudonymise,
             include_simulated=include_simulated,
         )

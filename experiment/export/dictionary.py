@@ -27,6 +27,23 @@ MEANINGS = {
     "session_complete": "0 if the session was ended early or crashed.",
     "session_uid": "A fingerprint of the session, by which a withdrawal finds its models.",
     "wrong_task": "1 if the operator flagged the page as done under the wrong task.",
+    **{
+        f"similarity_{column}": text
+        for column, text in {
+            "ratings.rated_at": "When the rating was given.",
+            "ratings.rater": "Who rated the pair of images.",
+            "ratings.item_a": "The image on the left.",
+            "ratings.item_b": "The image on the right.",
+            "ratings.concept_a": "The left image's concept.",
+            "ratings.concept_b": "The right image's concept.",
+            "ratings.main": "Similarity of the main concepts, from 1 (very low) to 5 (very high).",
+            "ratings.background": "Similarity of the backgrounds, from 1 to 5.",
+            "raters.rater": "As in similarity_ratings.",
+            "raters.name": "The name that the rater gave, if any.",
+            "raters.gender": "The gender that they gave.",
+            "raters.age": "Their age band, in years.",
+        }.items()
+    },
     "notes.text": "The operator's note.",
     "notes.session_ms": "When it was written. Empty if that was after the session.",
     "pages.samples": "Samples that arrived during the page.",

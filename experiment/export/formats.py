@@ -8,6 +8,7 @@ import polars as pl
 from classify.annotation.pooling import pool, showings
 from classify.study.tables import KEY
 from experiment.export.dictionary import dictionary
+from experiment.export.ratings import RATING_TABLES
 from experiment.export.table_files import (
     FORMULA,
     READ_AS_NUMBER,
@@ -20,7 +21,7 @@ from experiment.export.workbook import Tables, summaries, write_workbook
 
 WORKBOOK = "study.xlsx"
 SPREADSHEET_COPY = "for_spreadsheets.xlsx"
-_USERS_TEXT = ("pages", "responses", "markers", "notes")
+_USERS_TEXT = ("pages", "responses", "markers", "notes", *RATING_TABLES)
 _ORDER = ("pages", "samples", "fixations", "saccades", "blinks", "aois", "labels")
 
 
@@ -37,7 +38,10 @@ def write(tables: Tables, kind: str, out: Path, say: Callable[[str], None]) -> N
     write_csv(explained, out / "dictionary.csv")
     if kind == "parquet":
         for name, table in tables.items():
-            write_parquet(table, out / f"{name}.parquet")
+            if name in RATING_TABLES:  # the analyses read them as CSV
+                write_csv(table, out / f"{name}.csv")
+            else:
+                write_parquet(table, out / f"{name}.parquet")
     else:
         _write_csv(tables, out, say)
 

@@ -15,11 +15,12 @@ from classify.study.tables import (
     table_file,
 )
 from experiment.export.pieces import DERIVED
+from experiment.export.ratings import RATING_TABLES
 from experiment.export.session_files import DEVICE_SAMPLES, PICTURES
 from experiment.export.sources import MODELS, Source
 from tracker import GazelabError
 
-_MADE_AFRESH = (*DERIVED, "annotations", "annotation_evidence", "dictionary")
+_MADE_AFRESH = (*DERIVED, "annotations", "annotation_evidence", "dictionary", *RATING_TABLES)
 _OWN_FILE = re.compile(r"session-\d+|[0-9a-f]{16}")
 
 

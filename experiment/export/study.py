@@ -30,8 +30,9 @@ from experiment.export.pseudonyms import (
     fingerprints_of_pages,
     fingerprints_of_sessions,
 )
+from experiment.export.ratings import rating_tables
 from experiment.export.sources import Source
-from experiment.export.table_files import with_numbers
+from experiment.export.table_files import with_numbers, write_csv
 from tracker import GazelabError, recording
 
 PARALLEL_FROM_SAMPLES = 600_000
@@ -55,6 +56,7 @@ class Export:
         self._source, self._kind, self._say = source, kind, say
         self._given: dict[str, pl.DataFrame] = {}
         self._unread: list[Path] = []
+        self._ratings = rating_tables(source.path, pseudonymise)
         if source.tables is None:
             fingerprints = fingerprints_of_sessions(source.sessions)
         else:
@@ -87,7 +89,7 @@ class Export:
             if self._kind == "bids":
                 self._finish_bids(pages, folder)
                 return pages
-            formats.write(tables, self._kind, folder, self._say)
+            formats.write(tables | self._ratings, self._kind, folder, self._say)
             if self._given and self._kind != "xlsx":
                 private = self._recipe.pseudonyms is not None
                 copy_files(self._source, self._unread, folder, private, self._say)
@@ -143,6 +145,9 @@ class Export:
             raise GazelabError(f"{self._source.path} has no samples, and BIDS needs them.")
         subjects = self._recipe.subjects
         write_root(pages, subjects, out)
+        for name, table in self._ratings.items():
+            (out / "sourcedata").mkdir(exist_ok=True)
+            write_csv(table, out / "sourcedata" / f"{name}.csv")
         present = pages["participant"].unique().sort()
         if missing := [who for who in present if not (out / f"sub-{subjects[who]}").exists()]:
             self._say(f"Left out {', '.join(missing)}, with no samples.")

@@ -11,6 +11,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from classify.study.tables import KEY
 from experiment.export.dictionary import dictionary
+from experiment.export.ratings import RATING_TABLES
 from tracker import GazelabError
 
 Tables = Mapping[str, pl.LazyFrame]
@@ -21,6 +22,7 @@ CELL_CHARACTERS = 32_767
 SHEETS = (
     *("sessions", "pages", "responses", "annotations", "labels"),
     *("reading_features", "calibrations", "gaps", "markers", "notes"),
+    *RATING_TABLES,
 )
 
 

@@ -15,7 +15,7 @@ _TYPES = {
     ".jpg": "image/jpeg",
 }
 _SANDBOX = (
-    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; "
+    "sandbox allow-scripts allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
     "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; form-action 'none'; "
     "frame-ancestors 'none'"
 )
@@ -33,7 +33,7 @@ def confined(root: Path, name: str) -> Path:
 
 
 def send_file(root: Path, name: str, sandboxed: bool = False) -> web.FileResponse:
-    """A `sandboxed` page may run its inline scripts, but has no origin and can load nothing."""
+    """A `sandboxed` page may run its inline scripts, and save figures, but can load nothing."""
     path = confined(root, name)
     headers = {"Content-Type": _TYPES.get(path.suffix.lower(), "application/octet-stream")}
     if sandboxed:

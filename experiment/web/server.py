@@ -30,13 +30,20 @@ _HEADERS = {
 _REFUSAL = "This address is not valid, or no longer. Use the one that gazelab printed last."
 
 
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
 class Area:
     """Routes behind a token of their own, which opens no other area."""
 
     def __init__(self, router: web.UrlDispatcher, name: str) -> None:
         self._router, self._name = router, name
-        self.token = secrets.token_urlsafe(24)
-        self.path = f"/{name}/{self.token}/"
+        self.token = new_token()
+
+    @property
+    def path(self) -> str:
+        return f"/{self._name}/{self.token}/"
 
     def get(self, path: str, handler: Handler) -> None:
         self._router.add_get(f"/{self._name}/{{token}}/{path}", handler)

@@ -34,7 +34,7 @@ export async function exportData(session, include_simulated = false) {
 
 export async function withdraw(participant) {
   const found = await call("withdrawal", { participant });
-  const results = tick("Delete these reports and exports too", true);
+  const results = tick("Delete these results too", true);
   const body = [
     h("p", "Their sessions are deleted for good. Backups and copies elsewhere remain."),
     list("Sessions", found.sessions),

@@ -7,11 +7,12 @@ import { liveView } from "./live.js";
 import { resultsView } from "./results.js";
 import { rigView } from "./rig.js";
 import { sessionsView } from "./sessions.js";
+import { similarityView } from "./similarity.js";
 import { startView } from "./start.js";
 
 const VIEWS = {
   start: startView, live: liveView, session: liveView,
-  sessions: sessionsView, results: resultsView, rig: rigView,
+  sessions: sessionsView, results: resultsView, similarity: similarityView, rig: rigView,
 };
 const SILENT_MS = 5000;
 const RETRY_MS = 1000;

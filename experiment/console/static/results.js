@@ -1,11 +1,21 @@
-// The reports and exports that have been made here.
+// The reports, evaluations, analyses and exports that have been made here.
 
 import { call } from "../web/api.js";
-import { ask, button, card, h, redrawing, table } from "../web/dom.js";
-import { badge, when } from "./format.js";
+import { ask, button, card, field, h, redrawing, table } from "../web/dom.js";
+import { badge, tick, when } from "./format.js";
 
-const KINDS = { report: "Report", tables: "CSV tables", parquet: "Parquet tables", xlsx: "Excel workbook", bids: "BIDS" };
+const KINDS = {
+  report: "Report", evaluation: "Evaluation", analysis: "Analysis", annotation: "Annotation",
+  tables: "CSV tables", parquet: "Parquet tables", xlsx: "Excel workbook", bids: "BIDS",
+};
+const LABELS = ["target", "condition", "comprehension"];
+const OPEN_LINES = 3;
 const REFRESH_MS = 1000;
+
+const labelField = (input) => [
+  field("Label", input, "target: which images were sought. Or a column of the pages, such as condition."),
+  h("datalist", { id: "labels" }, LABELS.map((label) => h("option", label))),
+];
 
 export async function resultsView() {
   const list = h("div");
@@ -23,6 +33,20 @@ export async function resultsView() {
     await refresh();
   }
 
+  async function make(kind, verb, about, label) {
+    const { real, simulated } = await call("sessions");
+    if (!(real + simulated)) throw new Error("There are no sessions yet.");
+    const mix = tick("Include simulated sessions");
+    const body = [h("p", about), label && labelField(label), real > 0 && simulated > 0 && mix];
+    if (!(await ask(`${verb} the study`, body, [{ label: verb }]))) return;
+    await call("make-result", { kind, label: label?.value, include_simulated: mix.control.checked });
+    await refresh();
+  }
+
+  const evaluate = () =>
+    make("evaluation", "Evaluate", "Compares how well models predict a label, on pages that they were not fitted on.", h("input", { value: LABELS[0], list: "labels" }));
+  const analyse = () => make("analysis", "Analyse", "Tests how the features of gaze depend on the task and the stimuli.");
+
   function row({ id, made, running, ready, report, said, error }) {
     const state = running
       ? h(".row", h("span.spinner"), "Being made")
@@ -38,7 +62,9 @@ export async function resultsView() {
         "td.wrap",
         h("b", KINDS[id.split("_")[0]] ?? "Result"),
         h("small", ` ${id}`),
-        said.map((line) => h("div", h("small", line))),
+        said.length > OPEN_LINES
+          ? h("details", h("summary", h("small", "Summary")), h("pre.said", said.join("\n")))
+          : said.map((line) => h("div", h("small", line))),
         error && h("div", h("span.bad", error)),
       ),
       h("td.clip", when(made)),
@@ -54,7 +80,7 @@ export async function resultsView() {
   );
   await refresh();
   return {
-    element: h(".stack", h("h1", "Results"), card(null, list)),
+    element: h(".stack", h(".row", h("h1.grow", "Results"), button("", "Evaluate", evaluate), button("", "Analyse", analyse)), card(null, list)),
     // If the server has gone, the alarm says so.
     news: () => performance.now() - refreshedAt > REFRESH_MS && refresh().catch(() => {}),
   };
