@@ -43,6 +43,7 @@ def fit_target(snack_grids):
     model = train_targets([*simulated, *real])
     model.targets_per_page = TARGETS_PER_PAGE
     model.about |= {
+        "targets_per_page": TARGETS_PER_PAGE,
         "simulated_pages": len(simulated),
         "real_pages": len(real),
         "credit": "Real gaze: Thomas, Molter and Krajbich (2021), MIT licence.",

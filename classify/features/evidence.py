@@ -4,13 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from classify.features.choosing import CHOOSING, choosing_features
 from classify.features.thesis import IMAGE_FEATURES, VISIT_FEATURES, image_features, visit_features
-from classify.features.visits import Visits, first_and_last
+from classify.features.visits import Visits, find_visits, first_and_last
 from classify.page import Floats, Page
 
 _ORDER = ("first_order", "last_order", "visits_after", "ms_after", "last_ms", "late_share")
-_RELATIVE = ("own_total", "own_first", "own_longest", "page_total", "page_longest", "count_excess")
-EVIDENCE = (*IMAGE_FEATURES, *VISIT_FEATURES, *_ORDER, *_RELATIVE, "visited_share")
+_RELATIVE = ("page_total", "page_longest", "count_excess", "visited_share")
+_OWN = {"own_total": "iAd", "own_first": "iFt", "own_longest": "iMx", "own_last": "last_ms"}
+EVIDENCE = (*IMAGE_FEATURES, *VISIT_FEATURES, *_ORDER, *_RELATIVE, *CHOOSING, *_OWN)
+_TIMES = [EVIDENCE.index(name) for name in _OWN.values()]
 
 
 class Pace(NamedTuple):
@@ -37,41 +40,41 @@ class Pace(NamedTuple):
         return scores
 
 
-def evidence(page: Page, visits: Visits, earlier: Pace) -> Floats:
-    """A row of `EVIDENCE` for each AOI. An image's visit features are those of its longest."""
+def evidence(page: Page, earlier: Pace) -> Floats:
+    """A row of `EVIDENCE` for each AOI of a page that has visits."""
+    visits = find_visits(page)
+    if "evidence" not in page.derived:
+        page.derived["evidence"] = _of_page_alone(page, visits)
+    rows = page.derived["evidence"]
+    return np.column_stack([rows, earlier.including(visits).standardise(rows[:, _TIMES])])
+
+
+def _of_page_alone(page: Page, visits: Visits) -> Floats:
+    """An image's visit features are those of its longest."""
     images, count = len(page.boxes), len(visits.aoi)
     per_image = image_features(page, visits)
-    longest = np.full((images, len(VISIT_FEATURES)), np.nan)
-    order = np.full((images, len(_ORDER)), np.nan)
-    relative = np.full((images, len(_RELATIVE)), np.nan)
     seen = np.flatnonzero(per_image[:, EVIDENCE.index("iVn")])
-    if count:
-        by_length = np.lexsort((-visits.duration_ms, visits.aoi))
-        picked = by_length[np.searchsorted(visits.aoi[by_length], seen)]
-        longest[seen] = visit_features(page, visits)[picked]
-
-        first, last = (places[seen] for places in first_and_last(visits, images))
-        end_ms = visits.onset_ms + visits.duration_ms
-        late_ms = (end_ms - np.maximum(visits.onset_ms, end_ms[-1] * 2 / 3)).clip(min=0)
-        order[seen] = np.column_stack(
-            [
-                first / count,
-                (last + 1) / count,
-                count - 1 - last,
-                end_ms[-1] - end_ms[last],
-                visits.duration_ms[last],
-                np.bincount(visits.aoi, late_ms, images)[seen] / (late_ms.sum() or 1),
-            ]
-        )
-
-        times = per_image[seen][:, [EVIDENCE.index(name) for name in ("iAd", "iFt", "iMx")]]
-        relative[seen] = np.column_stack(
-            [
-                earlier.including(visits).standardise(times),
-                times[:, 0] / times[:, 0].mean(),
-                times[:, 2] / times[:, 2].mean(),
-                per_image[seen, EVIDENCE.index("iVn")] - count / len(seen),
-            ]
-        )
-    visited_share = np.full(images, len(seen) / max(images, 1))
-    return np.column_stack([per_image, longest, order, relative, visited_share])
+    total, longest, looks = (per_image[seen, EVIDENCE.index(n)] for n in ("iAd", "iMx", "iVn"))
+    by_length = np.lexsort((-visits.duration_ms, visits.aoi))
+    picked = by_length[np.searchsorted(visits.aoi[by_length], seen)]
+    first, last = (places[seen] for places in first_and_last(visits, images))
+    end_ms = visits.onset_ms + visits.duration_ms
+    late_ms = (end_ms - np.maximum(visits.onset_ms, end_ms[-1] * 2 / 3)).clip(min=0)
+    of_seen = np.column_stack(
+        [
+            visit_features(page, visits)[picked],
+            first / count,
+            (last + 1) / count,
+            count - 1 - last,
+            end_ms[-1] - end_ms[last],
+            visits.duration_ms[last],
+            np.bincount(visits.aoi, late_ms, images)[seen] / (late_ms.sum() or 1),
+            total / total.mean(),
+            longest / longest.mean(),
+            looks - count / len(seen),
+        ]
+    )
+    of_all = np.full((images, of_seen.shape[1]), np.nan)
+    of_all[seen] = of_seen
+    visited_share = np.full(images, len(seen) / images)
+    return np.column_stack([per_image, of_all, visited_share, choosing_features(page, visits)])

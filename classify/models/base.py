@@ -1,6 +1,7 @@
 """What every model offers to a live session and to `predict` alike."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,12 @@ from classify.page import Label, Page, Truth
 
 Memory = dict[str, Any]
 """What a model has learnt from one participant's earlier pages, as plain JSON."""
+
+
+def describe_data(participants: Sequence[str], simulated: Sequence[bool]) -> dict[str, Any]:
+    """The start of a model's `about`, from whose each training page is and whether it is real."""
+    gaze = "simulated" if all(simulated) else "partly simulated" if any(simulated) else "real"
+    return {"participants": len(set(participants)), "pages": len(participants), "gaze": gaze}
 
 
 @dataclass
@@ -18,7 +25,7 @@ class Model(ABC):
     name: str
     """Stands beside each label, and says what the model rests on."""
     about: dict[str, Any] = field(default_factory=dict, kw_only=True)
-    """Its training data and measured quality."""
+    """Its training data, features and measured quality."""
 
     @abstractmethod
     def predict(self, page: Page, memory: Memory) -> list[Label]: ...

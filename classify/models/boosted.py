@@ -8,30 +8,46 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from classify.models.binary import BinaryClassifier
-from classify.page import Floats
+from classify.models.odds import probabilities
+from classify.page import Floats, Ints
 
 
 class BoostedTrees(BinaryClassifier):
     """Two classes. `monotone` holds 1 or -1 for features that may only raise or lower the odds."""
 
     def __init__(
-        self, trees: int = 200, leaves: int = 12, monotone: Sequence[int] | None = None
+        self, trees: int = 100, leaves: int = 12, monotone: Sequence[int] | None = None
     ) -> None:
         self.trees = trees
         self.leaves = leaves
         self.monotone = monotone
 
-    def fit(self, X: ArrayLike, y: ArrayLike, base_log_odds: Floats | None = None) -> Self:
-        """With `base_log_odds`, the trees learn what to add to them."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        base_log_odds: Floats | None = None,
+        starts: Ints | None = None,
+    ) -> Self:
+        """With `base_log_odds`, the trees learn what to add to them.
+
+        With `starts`, the first row of each page, they learn which is the page's one positive row.
+        """
         rows, positive = self._training_data(X, y)
+
+        def one_of_page(log_odds: Floats, _: object) -> tuple[Floats, Floats]:
+            expected = probabilities(log_odds, starts)
+            return expected - positive, expected * (1 - expected)
+
         settings = {
-            "objective": "binary",
-            "learning_rate": 0.05,
+            "objective": "binary" if starts is None else one_of_page,
+            "learning_rate": 0.1,
             "num_leaves": self.leaves,
             "min_data_in_leaf": int(np.clip(len(rows) // 40, 2, 60)),
-            "lambda_l2": 5,
-            "feature_fraction": 0.5 if rows.shape[1] > 10 else 1,
-            "max_bin": 63,
+            "lambda_l2": 10,
+            "feature_fraction": 0.3 if rows.shape[1] > 10 else 1,
+            "max_bin": 31,
+            "feature_pre_filter": False,
             "monotone_constraints": list(self.monotone or []),
             "deterministic": True,
             "force_col_wise": True,

@@ -1,28 +1,40 @@
 """TC+ or TC- for each image on a page.
 
-Trees fitted on other people give log odds. A small Bayesian logistic regression corrects them
-for this participant, and learns from each earlier page whose truth is known. Without truth,
-the features still adapt, since they measure visits against the person's own pace.
+Trees and a linear model, fitted on other people, give log odds. A small Bayesian logistic
+regression corrects them for this participant, and learns from each earlier page whose truth is
+known. Without truth, the features still adapt, since they measure visits against the person's pace.
 """
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from classify.features.evidence import EVIDENCE, Pace, evidence
 from classify.features.visits import find_visits
 from classify.models.base import Memory, Model
 from classify.models.boosted import BoostedTrees
-from classify.page import Floats, Label, Page, Truth
+from classify.models.linear import LinearOdds
+from classify.models.odds import fit_weights, probabilities
+from classify.page import Floats, Ints, Label, Page, Truth
 
 LABEL = "target"
-# How far each term of `_terms` is expected to differ between people.
-_PERSONAL_SD = np.array([0.5, 0.2, 0.25, 0.25, 0.25, 0.4, 0.4])
-_TOTAL, _FIRST, _COUNT, _AFTER = (
-    EVIDENCE.index(name) for name in ("own_total", "own_first", "iVn", "visits_after")
-)
+# How far each of the personal terms is expected to differ between people.
+_PERSONAL_SD = {
+    "level": 0.5,
+    "score": 0.2,
+    "own_total": 0.25,
+    "own_first": 0.25,
+    "count_excess": 0.1,
+    "unseen": 0.4,
+    "last_look": 0.6,
+    "look_before_last": 0.3,
+    "recent_1500": 1.0,
+    "off_centre": 0.5,
+}
+_PERSONAL = [EVIDENCE.index(name) for name in _PERSONAL_SD if name in EVIDENCE]
+_PRIOR = np.zeros(len(_PERSONAL_SD)), np.diag([sd**-2 for sd in _PERSONAL_SD.values()])
 
 
 def base_log_odds(targets: float, images: int) -> float:
@@ -30,10 +42,18 @@ def base_log_odds(targets: float, images: int) -> float:
     return float(logit(np.clip(targets / max(images, 1), 0.01, 0.9)))
 
 
+def general_score(trees: BoostedTrees, linear: LinearOdds, rows: Floats) -> Floats:
+    """What gaze adds to the base log odds, for a person of whom no truth is known."""
+    return (trees.log_odds(rows) + linear.log_odds(rows)) / 2
+
+
 @dataclass
 class TargetModel(Model):
     trees: BoostedTrees
+    linear: LinearOdds
     targets_per_page: float
+    one_target: bool
+    """Whether a page has exactly one, so that its images' probabilities add up to 1."""
     threshold: float
     """The probability above which an image is TC+; the one that gave the best F1."""
 
@@ -43,9 +63,10 @@ class TargetModel(Model):
         log_odds, terms = self._read(page, Pace(*memory.get("pace", ())))
         if "weights" in memory:
             log_odds = log_odds + terms @ memory["weights"]
+        chances = probabilities(log_odds, self._starts).round(6).tolist()
         return [
             Label(aoi, self.label, int(probability > self.threshold), probability, self.name)
-            for aoi, probability in zip(page.aois, expit(log_odds).round(6).tolist(), strict=True)
+            for aoi, probability in zip(page.aois, chances, strict=True)
         ]
 
     def remember(self, page: Page, truth: Truth, memory: Memory) -> Memory:
@@ -56,24 +77,37 @@ class TargetModel(Model):
             return memory
         memory = memory | {"pace": list(pace.including(visits))}
         answers = np.asarray(truth.get(self.label, np.nan), float)
-        if (known := ~np.isnan(answers)).any():
-            log_odds, terms = self._read(page, pace)
-            memory |= _update(memory, log_odds[known], terms[known], answers[known])
-        return memory
+        known = ~np.isnan(answers)
+        if not known.any() or (self.one_target and answers[known].sum() != 1):
+            return memory
+        log_odds, terms = self._read(page, pace)
+        prior = _PRIOR
+        if "weights" in memory:
+            prior = np.array(memory["weights"]), np.array(memory["certainty"])
+        weights, certainty = fit_weights(
+            terms[known], answers[known], log_odds[known], self._starts, prior
+        )
+        return memory | {"weights": weights.tolist(), "certainty": certainty.tolist()}
+
+    @property
+    def _starts(self) -> Ints | None:
+        return np.zeros(1, np.intp) if self.one_target else None
 
     def _read(self, page: Page, pace: Pace) -> tuple[Floats, Floats]:
-        visits = find_visits(page)
         base = base_log_odds(self.targets_per_page, len(page.aois))
-        if not len(visits.aoi):  # no gaze is no evidence either way
+        if not len(find_visits(page).aoi):  # no gaze is no evidence either way
             return np.full(len(page.aois), base), np.zeros((len(page.aois), len(_PERSONAL_SD)))
-        rows = evidence(page, visits, pace)
-        score = self.trees.log_odds(rows)
-        return base + score, _terms(rows, score)
+        rows = evidence(page, pace)
+        score = general_score(self.trees, self.linear, rows)
+        terms = np.column_stack([np.ones(len(rows)), score, rows[:, _PERSONAL]])
+        return base + score, np.where(np.isnan(terms), 0, terms)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "features": EVIDENCE,
             "trees": self.trees.to_json(),
+            "linear": self.linear.to_json(),
+            "one_target": self.one_target,
             "targets_per_page": self.targets_per_page,
             "threshold": self.threshold,
         }
@@ -82,34 +116,12 @@ class TargetModel(Model):
     def from_json(cls, label: str, name: str, saved: dict[str, Any]) -> Self:
         if tuple(saved["features"]) != EVIDENCE:
             raise ValueError("its features are unknown")
-        trees = BoostedTrees.from_json(saved["trees"])
-        return cls(label, name, trees, float(saved["targets_per_page"]), float(saved["threshold"]))
-
-
-def _terms(rows: Floats, score: Floats) -> Floats:
-    count = rows[:, _COUNT]
-    columns = [
-        np.ones(len(rows)),
-        score,
-        rows[:, _TOTAL],
-        rows[:, _FIRST],
-        np.log(np.maximum(count, 1)),
-        count == 0,
-        rows[:, _AFTER] == 0,
-    ]
-    terms = np.column_stack(columns)
-    return np.where(np.isnan(terms), 0, terms)
-
-
-def _update(memory: Memory, log_odds: Floats, terms: Floats, answers: Floats) -> Memory:
-    """Laplace's approximation to the posterior of the personal weights, after one more page."""
-    before = np.array(memory.get("weights", np.zeros(len(_PERSONAL_SD))))
-    certainty = np.array(memory.get("certainty", np.diag(_PERSONAL_SD**-2.0)))
-    weights = before
-    for _ in range(6):
-        expected = expit(log_odds + terms @ weights)
-        curvature = certainty + (terms.T * expected * (1 - expected)) @ terms
-        slope = terms.T @ (answers - expected) - certainty @ (weights - before)
-        step = np.linalg.solve(curvature, slope)
-        weights = weights + step / max(1, np.abs(terms @ step).max())  # damped, so it converges
-    return {"weights": weights.tolist(), "certainty": curvature.tolist()}
+        return cls(
+            label,
+            name,
+            BoostedTrees.from_json(saved["trees"]),
+            LinearOdds.from_json(saved["linear"]),
+            float(saved["targets_per_page"]),
+            bool(saved["one_target"]),
+            float(saved["threshold"]),
+        )
