@@ -52,13 +52,13 @@ def check(rig: Path | None, protocol: str, passages: str = "") -> dict[str, Any]
 
 
 def images(protocol_name: str, folder: str) -> Collection:
-    """A protocol's or, with none, a folder's, which are padded to squares."""
+    """A protocol's or, with none, a folder's."""
     if protocol_name:
         return Materials(protocol(protocol_name).images).images
     path = typed_path(folder)
     if not (path and Path(path).is_dir()):
         raise GazelabError(f"There is no folder '{path or ''}'; type the path of the images.")
-    return ImageFolder(Path(path), "pad")
+    return ImageFolder(Path(path))
 
 
 def models() -> list[dict[str, str]]:

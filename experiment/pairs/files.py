@@ -47,6 +47,7 @@ class RatingsFile:
         self._known: tuple[int, int] | None = (-1, -1)
         self._columns: list[str] = []
         self._separator = ","
+        self._reads_back = False
 
     @property
     def changed(self) -> bool:
@@ -61,7 +62,7 @@ class RatingsFile:
             ratings = [Rating(*row) for row in read_ratings(self.path).iter_rows()]
             table = read_table(self.path, Rating._fields, ["rated_at"])
             self._columns, self._separator = table.cells.columns, table.separator
-        self._known = stamp
+        self._known, self._reads_back = stamp, False
         return ratings
 
     def append(self, rating: Rating) -> None:
@@ -70,9 +71,6 @@ class RatingsFile:
         rows = csv.DictWriter(text, self._columns, delimiter=self._separator, extrasaction="ignore")
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         with self.path.open("a+b", buffering=0) as file:
-            file.seek(0)
-            if b"\0" in file.read(200):
-                raise GazelabError(f"{self.path} is not UTF-8 text; save it as UTF-8.")
             if size := file.seek(0, os.SEEK_END):
                 file.seek(size - 1)
                 text.write("" if file.read(1) == b"\n" else "\r\n")
@@ -81,10 +79,21 @@ class RatingsFile:
             rows.writerow({"rated_at": now, **rating._asdict()})
             try:
                 _write_through(file, text.getvalue().encode())
-            except OSError:
+                if not self._reads_back:
+                    self._require_last(rating)
+            except (OSError, GazelabError):
                 file.truncate(size)
                 raise
-        self._known = self._stamp()
+        self._known, self._reads_back = self._stamp(), True
+
+    def _require_last(self, rating: Rating) -> None:
+        """Another encoding, or a column with no name, would garble the rows that are added."""
+        with contextlib.suppress(GazelabError):
+            if read_ratings(self.path).tail(1).rows() == [rating]:
+                return
+        raise GazelabError(
+            f"No rating can be added to {self.path}; save it as UTF-8, and name every column."
+        )
 
     def _stamp(self) -> tuple[int, int] | None:
         with contextlib.suppress(FileNotFoundError):

@@ -168,6 +168,16 @@ def test_a_file_that_a_spreadsheet_has_saved_is_added_to(site):
     assert read_ratings(FILE)["main"].to_list() == [4, 4, 5]
 
 
+@pytest.mark.parametrize(("first_column", "encoding"), [("", "utf-8"), ("row", "utf-16")])
+def test_a_file_that_a_new_row_would_garble_is_left_as_it_is(site, first_column, encoding):
+    FILE.write_text(f"{first_column},{HEADER}1,r,a,b,c,d,1,2\n", encoding)
+    before, page = FILE.read_bytes(), raters_site(site)
+    pair = page.call("state", key=ANN)["pair"]
+    page.call("rate", fails=True, key=ANN, pair=pair, main=1, background=1)
+    assert FILE.read_bytes() == before
+    assert "name every column" in site.call("similarity")["problem"]
+
+
 def test_a_rating_that_cannot_be_stored_is_refused_and_can_be_given_again(site, monkeypatch):
     page = raters_site(site)
     state, _ = rate(page, ANN, 1)

@@ -132,7 +132,7 @@ function raterTables([[headings, ...rows], raters]) {
   const rater = ({ rater, name, ratings, score }) => cells([h("bdi", name || "Anonymous"), h("small", rater), ratings, score]);
   return raters.length > 0 && h(
     ".columns",
-    card("Raters by gender and age", table(headings, rows.map(cells))),
+    card("Raters by gender and age", h(".ages", table(headings, rows.map(cells)))),
     card("Raters by score", h(".scroll.raters", table(["Name", "In the file", "Ratings", "Points"], raters.map(rater)))),
   );
 }
