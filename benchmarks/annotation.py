@@ -84,7 +84,8 @@ def main():
     for seed in args.seeds:
         with tempfile.TemporaryDirectory() as folder:
             source = simulate(args, seed, Path(folder))
-            for name, source.tables in variants(source.tables, args.pages, seed):
+            for name, tables in variants(source.tables, args.pages, seed):
+                source.tables = tables
                 start_s = time.perf_counter()
                 _, scores = annotate_study(source, model, args.photos, embedding, print)
                 took_s = time.perf_counter() - start_s

@@ -57,7 +57,8 @@ def score_annotations(
         for group, within in groups.items():
             for method, (decision, probability) in methods.items():
                 cases = part.filter(within).select("target", guess=decision, chance=probability)
-                if len(cases := cases.drop_nulls()):
+                repeated = method == CONTENT and group != SHOWN  # without gaze, BOTH is the same
+                if len(cases := cases.drop_nulls()) and not repeated:
                     rows.append(
                         {"concept": concept, "group": group, "method": method}
                         | score(*(column.to_numpy() for column in cases))._asdict()
