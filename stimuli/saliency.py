@@ -98,7 +98,7 @@ def image_scores(saliency: Map, size_px: Size, boxes: Sequence[Box]) -> NDArray[
             Image.Resampling.BILINEAR,
             (left, top, right, bottom),
         )
-        row[:] = np.ravel(part)
+        row[:] = np.asarray(part).ravel()
     scores: NDArray[np.float64] = np.sort(samples)[:, -(_SAMPLES_ACROSS**2 // 4) :].mean(axis=1)
     return scores
 
@@ -112,7 +112,7 @@ def _channels(picture: Image.Image, cells: Size) -> list[Map]:
     finest = (cells[0] * _PIXELS_PER_CELL[0], cells[1] * _PIXELS_PER_CELL[0])
     small = picture.resize(finest, Image.Resampling.BILINEAR, reducing_gap=1).convert("RGB")
     red, green, blue = (np.asarray(band, np.float32) / 255 for band in small.split())
-    light = (red + green + blue) / 3
+    light: Map = np.mean([red, green, blue], axis=0)
     # Red, green, blue and yellow, apart from brightness, have a map each. In one signed
     # map, red among green on grey would be no more unlike its surroundings than the green are.
     opponents = np.stack([red - green, blue - np.minimum(red, green)])

@@ -22,11 +22,11 @@ _BORDER_PX = 16  # a fifth of the side
 _MOST_KEPT = 4000
 
 
-def rated_pairs(concepts: Sequence[str | None], means: ConceptMeans) -> Floats:
+def rated_pairs(concepts: Sequence[str], means: ConceptMeans) -> Floats:
     """NaN where nobody rated the two concepts."""
-    unknown, names = (np.nan, np.nan), [concept or "" for concept in concepts]
+    unknown = (np.nan, np.nan)
     return np.array(
-        [[means.get((a, b)) or means.get((b, a), unknown) for b in names] for a in names]
+        [[means.get((a, b)) or means.get((b, a), unknown) for b in concepts] for a in concepts]
     )
 
 

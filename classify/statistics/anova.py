@@ -33,7 +33,8 @@ def two_way(values: Floats, first: Ints, second: Ints) -> TwoWay:
     """
     known = np.isfinite(values)
     if not known.any():
-        return TwoWay(*[_effect(0, 0, 0, 0)] * 3, 0)
+        untested = _effect(0, 0, 0, 0)
+        return TwoWay(untested, untested, untested, 0)
     values, first, second = values[known], first[known], second[known]
     values = values - values[0]  # exact zeros, if they are all the same
     levels = int(second.max()) + 1

@@ -1,7 +1,9 @@
 """`gazelab evaluate`: how well each model predicts a label, on pages that it was not fitted on."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 
+import polars as pl
 from tqdm import tqdm
 
 from classify.evaluation import image_plan
@@ -9,6 +11,7 @@ from classify.evaluation.cases import IMAGE_LABEL, Cases
 from classify.evaluation.choices import Choices
 from classify.evaluation.pages import plan as page_plan
 from classify.evaluation.workers import workers
+from classify.study.pages import Entry
 from experiment.export.sources import Source
 from experiment.report.results import refuse_earlier_results, results_folder, write_results
 from experiment.research.analysis import simulation_warning
@@ -22,8 +25,15 @@ def main(args: Namespace) -> None:
     choices = Choices(args.split, args.model, args.features, args.selection, args.pca, args.thesis)
     with workers(args.jobs, args.cluster):
         source = Source(args.study, args.include_simulated, notes.append)
-        cases = _read(source, choices, args, notes)
+        wanted = _for_images(args) and image_plan.needs_factors(choices)
+        factors = Factors(source, args.ratings) if wanted else None
+        cases = _read(factors.entries() if factors else source.entries(), choices, args)
+        notes += factors.notes() if factors else []
         parts = evaluate(cases, choices, notes)
+    for part in parts:
+        if factors and "selection" in part.tables:
+            origin = pl.when(selection="score").then(pl.lit(factors.origin))
+            part.tables["selection"] = part.tables["selection"].with_columns(similarity=origin)
     simulated = [cases.entries[page].simulated for page in cases.scored]
     warning = (simulation_warning(simulated) + " Shuffled labels." * args.shuffle).strip()
     print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
@@ -33,13 +43,12 @@ def main(args: Namespace) -> None:
     source.raise_if_damaged()
 
 
-def _read(source: Source, choices: Choices, args: Namespace, notes: list[str]) -> Cases:
-    for_images = args.label.strip().lower() == IMAGE_LABEL
-    wanted = for_images and image_plan.needs_factors(choices)
-    factors = Factors(source, args.ratings) if wanted else None
-    entries = factors.entries() if factors else source.entries()
-    measure = image_plan.measure if for_images else page_plan.measurer(choices)
+def _for_images(args: Namespace) -> bool:
+    return str(args.label).strip().lower() == IMAGE_LABEL
+
+
+def _read(entries: Iterable[Entry], choices: Choices, args: Namespace) -> Cases:
+    measure = image_plan.measure if _for_images(args) else page_plan.measurer(choices)
     pages = tqdm(entries, desc="Reading", unit="page", delay=1, leave=False)
     cases = Cases.of(pages, args.label, measure, args.classes).only(args.where)
-    notes += factors.notes() if factors else []
     return cases.shuffled() if args.shuffle else cases

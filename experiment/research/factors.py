@@ -69,10 +69,11 @@ class Factors:
         self._unused: list[str] = []
         self._pages = self._pictured = self._pairs = self._rated = 0
         if path := ratings or _ratings_of(source):
-            means = class_means(read_ratings(path))
+            lower = pl.col("concept_a", "concept_b").str.to_lowercase()
+            means = class_means(read_ratings(path).with_columns(lower))
             rated = {*means["concept_a"], *means["concept_b"]}
             problem = f"{path} rates none of the concepts in this study's aois table"
-            if any(concept in rated for concept in _concepts(source)):
+            if any(_plain(concept) in rated for concept in _concepts(source)):
                 self.class_means = means
                 rows = means.select("concept_a", "concept_b", *SCALES).iter_rows()
                 self._means = {(a, b): (main, background) for a, b, main, background in rows}
@@ -125,7 +126,7 @@ class Factors:
 
         def measure(index: int) -> tuple[Floats | None, Floats | None]:
             page, name = own[index].page, own[index].row["page"]
-            named = [concepts.get((name, aoi)) for aoi in page.aois]
+            named = [_plain(concepts.get((name, aoi))) for aoi in page.aois]
             return self._measure(page, sitting.pictures.get(name), named)
 
         # Decoding and arithmetic release the interpreter's lock, and threads share the descriptors.
@@ -136,7 +137,7 @@ class Factors:
         return own
 
     def _measure(
-        self, page: Page, picture: Path | None, concepts: Sequence[str | None]
+        self, page: Page, picture: Path | None, concepts: Sequence[str]
     ) -> tuple[Floats | None, Floats | None]:
         pairs = similarity.rated_pairs(concepts, self._means) if self._means else None
         if (shown := as_shown(page, picture)) is None:
@@ -171,12 +172,16 @@ def readable(source: Source) -> Iterator[Sitting]:
             yield sitting
 
 
+def _plain(concept: str | None) -> str:
+    return (concept or "").strip().lower()
+
+
 def _threads() -> int:
     return min(int(cpu_count()), _MOST_THREADS)
 
 
 def _factors(page: Page, salient: Floats | None, pairs: Floats | None) -> dict[str, Floats] | None:
-    if pairs is None:
+    if pairs is None or (salient is None and np.isnan(pairs).all()):
         return None
     if salient is None:
         salient = np.full(len(page.aois), np.nan)

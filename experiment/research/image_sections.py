@@ -86,13 +86,15 @@ def _add_selection(document: Document, scores: pl.DataFrame, chosen: pl.DataFram
     )
     for (split, selection), own in chosen.group_by("split", "selection", maintain_order=True):
         heading, figures = _SELECTIONS[str(selection)]
+        which = f", with similarity {own['similarity'][0]}" if selection == "score" else ""
+        heading += which
         document.heading(f"{heading}; split {split}")
         by_feature = own.group_by("model", "features", "feature", maintain_order=True).agg(
             pl.col("kept", "step").mean(), pl.col("score").median()
         )
         if selection == "score":
             table = by_feature.unique(["features", "feature"], maintain_order=True)
-            caption = "Selection scores, of which those under 1 are dropped (as in Table 14)"
+            caption = f"Selection scores{which}; those under 1 are dropped (as in Table 14)"
             columns = {"feature": "Feature", "score": "Median score", "kept": "Kept in"}
         else:
             table = by_feature.sort("model", "features", "step", nulls_last=True)

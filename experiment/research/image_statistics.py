@@ -125,6 +125,7 @@ def _add_anova(document: Document, anova: pl.DataFrame, origin: str) -> None:
         own, name = anova.filter(factor=factor), factor.capitalize()
         if own.is_empty():
             continue
+        document.heading(name)
         for effect, caption in (
             ("factor", f"{name}: its effect (as in Table {number})"),
             ("participant", f"{name}: the participant's effect (as in appendix B)"),
