@@ -59,7 +59,7 @@ class Catalogue:
         """Damaged sessions, then the others from the newest."""
         self.scan()
         sessions, sought = self.sessions, search.strip().casefold()
-        rows = [
+        rows: list[Row] = [
             {"id": name, "state": "damaged", "problem": problem}
             for name, problem in self._damaged.items()
             if sought in name.casefold()

@@ -44,6 +44,10 @@ def request(url, body=None, **headers):
         return response
 
 
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
 class Site:
     def __init__(self, url):
         self.url = url

@@ -16,7 +16,7 @@ from experiment.session.control import running
 from experiment.session.questionnaire import ITEMS
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
-from tests.experiment.console_site import console, ending_jobs
+from tests.experiment.console_site import console, ending_jobs, press
 from tests.helpers import only_session, wait_for, write_protocol
 from tracker.samples import Reading
 
@@ -33,10 +33,6 @@ expect.set_options(timeout=60_000)
 def page():
     with browser_page() as page, ending_jobs():
         yield page
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def fill(page, label, text):
