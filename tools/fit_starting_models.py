@@ -24,7 +24,7 @@ TARGETS_PER_PAGE = 5
 
 def simulate(*commands):
     # No labels, since the models that would give them are the ones being replaced.
-    unlabelled = patch("experiment.session.launch._choose_models", return_value={})
+    unlabelled = patch("experiment.session.launch.choose_models", return_value={})
     with unlabelled, patch("os.cpu_count", return_value=1), tempfile.TemporaryDirectory() as data:
         for command in commands:
             main(["simulate", *command.split(), "--data", data])

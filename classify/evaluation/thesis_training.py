@@ -11,6 +11,7 @@ from classify.evaluation.image_plan import NO_FACTORS
 from classify.evaluation.thesis import TUNED, ThesisMethod, Training, page_rows
 from classify.evaluation.workers import jobs_of
 from classify.features.visits import find_visits
+from classify.models.base import describe_data
 from classify.models.thesis.arms import Arm, Recipe, select
 from classify.models.thesis.model import ThesisModel
 from classify.models.thesis.vectors import FEATURE_SETS
@@ -34,17 +35,15 @@ def train_thesis(entries: Iterable[Entry], recipe: Recipe, features: str) -> The
     arms = [Arm.fit(v, own, recipe, select(own, recipe).kept) for v, own in training.rows.items()]
     scores = np.mean([arm.scores(training.rows[arm.vector]) for arm in arms], axis=0)
     used = [cases.entries[page] for page in cases.scored]
-    simulated, people = sum(e.simulated for e in used), len({e.participant for e in used})
-    gaze = "simulated" if simulated == len(used) else "partly simulated" if simulated else "real"
-    about = {
-        "participants": people,
-        "pages": len(used),
-        "gaze": gaze,
+    answers = cases.answers_of(cases.scored)
+    about = describe_data([e.participant for e in used], [e.simulated for e in used]) | {
+        "targets_per_page": float(np.nansum(answers) / len(used)),
         "features": [feature for arm in arms for feature in arm.features],
         "rules": [rule for arm in arms for rule in arm.rules()],
         "held_out": "participants" if folds[0].split == "participant" else "pages",
         "quality": {"all images": {name: quality[name] for name in Scores._fields}},
     }
-    name = f"{recipe.classifier}, {features} features ({gaze} gaze, {people} people)"
-    base_rate = round(float(np.nanmean(cases.answers_of(cases.scored))), 6)
+    data = f"{about['gaze']} gaze, {about['participants']} people"
+    name = f"{recipe.classifier}, {features} features ({data})"
+    base_rate = round(float(np.nanmean(answers)), 6)
     return ThesisModel(IMAGE_LABEL, name, arms, training.threshold(scores), base_rate, about=about)

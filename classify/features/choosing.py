@@ -14,7 +14,7 @@ CHOOSING = (*_LATE, *_ENDING, *_LEADS, *_PATH, "across", "down", "off_centre", "
 
 
 def choosing_features(page: Page, visits: Visits) -> Floats:
-    """A row of `CHOOSING` for each AOI. There is at least one visit. Distances are in grid steps."""
+    """A row of `CHOOSING` for each AOI of a page with visits. Distances are in grid steps."""
     images, count = len(page.boxes), len(visits.aoi)
     first, last = first_and_last(visits, images)
     ends_ms = visits.onset_ms + visits.duration_ms

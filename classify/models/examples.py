@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from classify.models.base import describe_data
 from classify.models.columns import find_column, read_value
 from classify.models.outcome import Outcome
 from classify.page import Floats, Ints, Page, Truth
@@ -98,9 +99,9 @@ class Task:
 
     def describe(self, method: str, estimates: Floats) -> tuple[str, dict[str, Any]]:
         """A model's name and `about`, given its held-out estimates."""
-        simulated = sum(page.simulated for page in self.examples)
-        pages, people = len(self.examples), len({page.participant for page in self.examples})
-        gaze = "simulated" if simulated == pages else "partly simulated" if simulated else "real"
+        pages = self.examples
+        about = describe_data([p.participant for p in pages], [p.simulated for p in pages])
+        gaze, people = about["gaze"], about["participants"]
         spread = self.outcome.spread
         scores = (
             score_classes(self.answers.argmax(axis=1).tolist(), estimates.argmax(axis=1).tolist())
@@ -108,10 +109,7 @@ class Task:
             else score_numbers(self.answers[:, 0] * spread, estimates[:, 0] * spread)
         )
         warning = f"; near chance: {scores.headline}" if scores.near_chance else ""
-        about = {
-            "participants": people,
-            "pages": pages,
-            "gaze": gaze,
+        about |= {
             "held_out": self.held_out,
             "quality": {self.column: scores._asdict()},
         }

@@ -33,7 +33,7 @@ def dump_model(model: Model) -> bytes:
         "kind": type(model).__name__,
         "label": model.label,
         "name": model.name,
-        "about": model.about,
+        "about": model.about | _features(parts),
         "sha256": _digest(parts),
         "model": parts,
     }
@@ -60,6 +60,12 @@ def load_model(path: Path) -> Model:
         raise GazelabError(f"The model {path} cannot be used ({error}); train it again.") from error
     model.about = content["about"]
     return model
+
+
+def _features(parts: dict[str, Any]) -> dict[str, list[str]]:
+    """A page model's are those that its fitted part names. The others list theirs in training."""
+    fitted = parts.get("scaling") or parts.get("forest")
+    return {"features": fitted["names"]} if fitted else {}
 
 
 def _digest(parts: dict[str, Any]) -> str:

@@ -1,15 +1,12 @@
 """Plans a new or an interrupted session, and checks all of it before anything starts."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
-from classify.models.files import read_model_file, starting_model
 from experiment.scenarios.base import Materials
 from experiment.session import stored
 from experiment.session.conduct import conduct
 from experiment.session.folder import SessionFolder
+from experiment.session.models import choose_models
 from experiment.session.options import Options
-from experiment.session.plan import GROUPS, Plan, Request, fresh_seed, make_plan, make_style
+from experiment.session.plan import GROUPS, Request, fresh_seed, make_plan, make_style
 from experiment.session.stored import History
 from experiment.session.terminal import Terminal
 from tracker import GazelabError
@@ -49,7 +46,7 @@ def run_session(
         "seen": seen,
         "credits": materials.credits,
     } | ({"day": day} if protocol.days > 1 else {})
-    models = _choose_models(plan, options.models)
+    models = choose_models(plan, options.models)
     folder = SessionFolder.create(history, screen, details, models, plan.needed_mb)
     return conduct(options, plan, style, folder, history, terminal)
 
@@ -70,18 +67,3 @@ def resume_session(
         )
     require_room(session.path, _ROOM_TO_RESUME_MB)
     return conduct(options, plan, style, SessionFolder(session.path, header), history, terminal)
-
-
-def _choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
-    """A label with no starting model is left out, unless one is given."""
-    models = {label: path for label in plan.labels if (path := starting_model(label)).exists()}
-    for path in given:
-        label = read_model_file(path)["label"]
-        if label not in plan.labels:
-            hint = f"give one for {' or '.join(plan.labels)}" if plan.labels else "leave it out"
-            raise GazelabError(
-                f"The model {path} predicts {label}, which {plan.protocol.name} has no use for; "
-                f"{hint}."
-            )
-        models[label] = path
-    return models

@@ -9,9 +9,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from classify.models.boosted import BoostedTrees
 from classify.models.files import dump_model, load_model, starting_model
+from classify.models.linear import LinearOdds
+from classify.models.target_training import train_targets
 from classify.online import Labeller
 from classify.page import Page
 from classify.scores import score, score_fairly
+from classify.study.pages import Entry
 from tracker import GazelabError
 
 BOXES = np.array([(x * 120, y * 120, 100, 100) for y in range(4) for x in range(6)], float)
@@ -55,6 +58,57 @@ def test_earlier_truth_adapts_the_model_to_an_odd_participant(model):
     assert np.mean(f1_by_page(Labeller([model], use_truth=False), pages)[20:]) < 0.2
 
 
+def choice(random, person, looks_last=0.5):
+    """One target, which is looked at a little longer, and often last."""
+    order = random.sample(range(24), 10)
+    target = order[-1] if random.random() < looks_last else random.choice(order[:-1])
+    times = np.array([random.lognormvariate(5.5 + 0.5 * (i == target), 0.4) for i in order])
+    rows = np.column_stack([times.cumsum() - times, times, BOXES[order, :2] + 50])
+    page = Page([str(n) for n in range(24)], BOXES, times.sum(), fixations=rows)
+    truth = {"target": (np.arange(24) == target) * 1.0}
+    return Entry({"participant": person}, page, truth, np.zeros(24))
+
+
+@pytest.fixture(scope="module")
+def chooser():
+    random = Random(1)
+    entries = [choice(random, person) for person in range(8) for _ in range(40)]
+    entries[0].truth["target"][:] = 0  # nothing was chosen
+    return train_targets(entries)
+
+
+def test_with_one_target_a_page_the_probabilities_add_up_to_one_and_are_calibrated(chooser):
+    random = Random(2)
+    entries = [choice(random, "new") for _ in range(400)]
+    given = np.array([[one.probability for one in chooser.predict(e.page, {})] for e in entries])
+    right = [e.truth["target"][best] for e, best in zip(entries, given.argmax(axis=1), strict=True)]
+    assert given.sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.mean(right) > 0.5
+    assert given.max(axis=1).mean() == pytest.approx(np.mean(right), abs=0.06)
+
+
+def test_earlier_choices_teach_how_much_a_last_look_means(chooser):
+    random = Random(3)
+    page = choice(random, "new").page
+    last = int(np.flatnonzero((BOXES[:, :2] + 50 == page.fixations[-1, 2:]).all(axis=1))[0])
+    chances = []
+    for habit in (0, 1):
+        labeller = Labeller([chooser])
+        for entry in (choice(random, "new", habit) for _ in range(20)):
+            labeller.learn(entry.page, entry.truth)
+        chances.append(labeller.label(page)[last].probability)
+    assert chances[1] > 3 * chances[0]
+
+
+@pytest.mark.parametrize("images", [1, 2, 24])
+def test_a_single_look_is_labelled(model, chooser, images):
+    looks = np.array([[0, 300, 50, 50.0]])
+    page = Page([str(n) for n in range(images)], BOXES[:images], 300, fixations=looks)
+    for one in (model, chooser):
+        given = [label.probability for label in one.predict(page, {})]
+        assert np.isfinite(given).all() and np.argmax(given) == 0
+
+
 def test_no_gaze_gives_the_base_rate(model):
     labels = model.predict(Page(list("abcdefghijklmnopqrstuvwx"), BOXES, 900, np.empty((0, 3))), {})
     assert {(label.prediction, round(label.probability, 3)) for label in labels} == {(0, 0.208)}
@@ -77,8 +131,8 @@ def test_a_model_file_that_cannot_be_trusted_is_refused(change, message):
         load_model(Path("model"))
 
 
-@parametrize_with_checks([BoostedTrees(trees=30)])
-def test_the_trees_are_a_scikit_learn_estimator(estimator, check):
+@parametrize_with_checks([BoostedTrees(trees=30), LinearOdds()])
+def test_the_parts_are_scikit_learn_estimators(estimator, check):
     check(estimator)
 
 

@@ -1,0 +1,89 @@
+"""Chooses a session's models, and refuses one that does not fit the protocol.
+
+Only the files are read, since the process that draws must not load the models' libraries.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from classify.features.evidence import EVIDENCE
+from classify.models.columns import class_key
+from classify.models.files import read_model_file, starting_model
+from experiment.scenarios.base import PlannedBlock
+from experiment.scenarios.image_search import PlannedSearch
+from experiment.scenarios.reading import Reading
+from experiment.scenarios.reading_design import CONDITIONS
+from experiment.session.plan import Plan
+from tracker import GazelabError
+
+_TOLERATED_RATIO = 2
+"""Between what a model learnt and what the protocol has, of targets or of points."""
+
+
+def choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
+    """A label with no starting model is left out, unless one is given."""
+    chosen: dict[str, Path] = {}
+    for path in given:
+        content, name = read_model_file(path), plan.protocol.name
+        label = content["label"]
+        if label not in plan.labels:
+            hint = f"give one for {' or '.join(plan.labels)}" if plan.labels else "leave it out"
+            raise GazelabError(
+                f"The model {path} predicts {label}, which {name} has no use for; {hint}."
+            )
+        if label in chosen:
+            raise GazelabError(
+                f"The models {chosen[label]} and {path} both predict {label}; give one of them."
+            )
+        if content["kind"] == "TargetModel" and tuple(content["model"]["features"]) != EVIDENCE:
+            raise GazelabError(f"The model {path} reads unknown features; train it again.")
+        blocks = [block for block in plan.blocks if label in block.labels]
+        for misfit in (text for block in blocks for text in _misfits(content, block)):
+            raise GazelabError(
+                f"The model {path} does not fit {name}, since {misfit}; train one on pages like "
+                "these, or leave it out."
+            )
+        chosen[label] = path
+    starting = {label: path for label in plan.labels if (path := starting_model(label)).exists()}
+    return starting | chosen
+
+
+def _misfits(content: Mapping[str, Any], block: PlannedBlock) -> Iterator[str]:
+    label, model = content["label"], content["model"]
+    if isinstance(block, PlannedSearch):
+        if model.get("text_only"):
+            yield "it has only seen text and the pages hold pictures"
+        if label == "target":
+            yield from _target_misfits(content, block)
+    elif isinstance(block.settings, Reading):
+        if label == "condition":
+            yield from _condition_misfits(model["outcome"]["classes"])
+        if label == "comprehension":
+            yield from _score_misfits(model["outcome"], block.settings.questions)
+
+
+def _target_misfits(content: Mapping[str, Any], block: PlannedSearch) -> Iterator[str]:
+    # None are known in a folder that is not sorted by concept.
+    targets = sum(item.concept == block.concept for item in block.deals[0])
+    learnt = content["about"].get("targets_per_page")
+    if content["model"].get("one_target") and targets != 1:
+        yield f"it picks one target a page and the pages have {targets or 'an unknown number'}"
+    elif targets and learnt and max(targets / learnt, learnt / targets) > _TOLERATED_RATIO:
+        yield f"it expects {learnt:.3g} targets a page and the pages have {targets}"
+
+
+def _condition_misfits(classes: Sequence[str | float]) -> Iterator[str]:
+    if set(map(class_key, classes)) != set(CONDITIONS):
+        answers = ", ".join(map(str, classes)) or "a number"
+        yield f"it answers {answers} and the conditions are {', '.join(CONDITIONS)}"
+
+
+def _score_misfits(outcome: Mapping[str, Any], questions: int) -> Iterator[str]:
+    values = [class_key(value) for value in outcome["classes"] or outcome["limits"]]
+    scores = [value for value in values if isinstance(value, float)]
+    if scores != values or not questions / _TOLERATED_RATIO <= max(scores) <= questions:
+        yield (
+            f"it answers from {values[0]} to {values[-1]} and the {questions} questions "
+            f"score from 0 to {questions}"
+        )
