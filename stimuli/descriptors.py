@@ -47,4 +47,5 @@ def _colour_bins(tile: Image.Image) -> NDArray[np.int32]:
     hue, saturation, value = np.asarray(tile.convert("HSV"), np.int32).transpose(2, 0, 1)
     coloured = (saturation > 40) & (value > 40)
     hue_bin = (hue * _HUES + 128) // 256 % _HUES  # red lies on both sides of zero
-    return np.where(coloured, 8 + hue_bin * _SHADES + value * _SHADES // 256, value // 32)
+    shade = value * _SHADES // 256
+    return np.asarray(np.where(coloured, 8 + hue_bin * _SHADES + shade, value // 32), np.int32)

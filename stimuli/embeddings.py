@@ -53,7 +53,7 @@ class Embedding:
             return self.describe([Image.new("RGB", (1, 1))])[:0]
         rows = np.stack([self._vector(picture) for picture in pictures])
         lengths = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-        return np.divide(rows, lengths, dtype=np.float32)
+        return np.asarray(rows / lengths, np.float32)
 
     def _vector(self, picture: Image.Image) -> Vectors:
         levels = np.asarray(square(picture, self.side_px, "stretch"), np.float32) / 255
@@ -99,7 +99,7 @@ def _load(model: str, find: Callable[[str], Path | None]) -> Network:
 
 
 def _onnx(path: Path) -> Network:
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped, unused-ignore]
 
     onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])
@@ -110,7 +110,7 @@ def _onnx(path: Path) -> Network:
     def network(pixels: Vectors) -> Vectors:
         result: Vectors = session.run([wanted], {given: pixels})[0][0]
         if result.ndim == 3:  # a convolutional network's maps
-            return result.mean(axis=(1, 2))
+            result = result.mean(axis=(1, 2))
         return result[0] if result.ndim == 2 else result  # a transformer's first token sums up
 
     return network

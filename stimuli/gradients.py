@@ -37,4 +37,5 @@ def root_shares(histograms: ArrayLike) -> NDArray[np.float32]:
     """
     counts = np.asarray(histograms, np.float32)
     counts = counts.reshape(len(counts), int(np.prod(counts.shape[1:])))
-    return np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9), dtype=np.float32)
+    totals = np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+    return np.asarray(np.sqrt(counts / totals), np.float32)

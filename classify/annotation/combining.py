@@ -85,7 +85,7 @@ def _lift_from_averaging(log_odds: Floats, counts: NDArray[np.int64]) -> Floats:
     most = min(int(counts.max()), 100)
     draws = np.random.default_rng(0).choice(np.sort(log_odds), (most, 4000))
     typical = np.median(draws.cumsum(axis=0), axis=1) / np.arange(1, most + 1)
-    return np.asarray(typical - typical[0])[counts.clip(1, most) - 1]
+    return np.asarray(typical[counts.clip(1, most) - 1] - typical[0], float)
 
 
 def _calibrated(scores: Floats, evidence: Floats, taught: NDArray[np.bool_]) -> Floats:
@@ -102,4 +102,4 @@ def _calibrated(scores: Floats, evidence: Floats, taught: NDArray[np.bool_]) -> 
         slope = known.T @ (believed - expected) - _PRIOR_PRECISION @ line
         line += np.linalg.solve(curvature, slope).clip(-1, 1)
         line[1] = max(line[1], 0)  # looking like the targets never counts against an image
-    return terms @ line
+    return np.asarray(terms @ line, float)

@@ -27,7 +27,7 @@ class Content:
         landmarks = rows[by_looks[:: -(-len(rows) // _LANDMARKS)]]
 
         def likeness(images: Floats) -> Floats:
-            return np.exp(_SHARPNESS * (images @ landmarks.T - 1))
+            return np.asarray(np.exp(_SHARPNESS * (images @ landmarks.T - 1)), float)
 
         values, vectors = np.linalg.eigh(likeness(landmarks))
         kept = values > 1e-6
