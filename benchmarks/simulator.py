@@ -36,11 +36,11 @@ CLASSIFIERS = {
 }
 
 
-def simulate(seed):
+def simulate(seed, protocol="best-choice"):
     with tempfile.TemporaryDirectory() as data:
         with contextlib.redirect_stdout(io.StringIO()):
             options = f"--participants 16 --pages 30 --seed {seed} --data"
-            main(["simulate", "best-choice", *options.split(), data])
+            main(["simulate", protocol, *options.split(), data])
         return list(Source(Path(data), True, print).entries())
 
 

@@ -42,7 +42,7 @@ def choosing_features(page: Page, visits: Visits) -> Floats:
     return np.column_stack(
         [
             *recent,
-            summed(0.75 ** np.arange(count)[::-1]),
+            summed((0.75 ** np.arange(count)[::-1]).astype(np.float64)),
             last == count - 1,
             (last == count - 2) & (last >= 0),
             at_last(end_ms - ends_ms),
@@ -61,7 +61,7 @@ def choosing_features(page: Page, visits: Visits) -> Floats:
             across,
             down,
             np.hypot(across, down),
-            last < 0,
+            (last < 0).astype(np.float64),
         ]
     )
 

@@ -36,7 +36,8 @@ class LinearOdds(BinaryClassifier):
         base = np.zeros(len(rows)) if base_log_odds is None else base_log_odds
         certainty = np.diag([0.1, *[self.penalty] * rows.shape[1]])
         prior = np.zeros(len(certainty)), certainty
-        self.weights_ = fit_weights(self._terms(drawn_in), positive * 1.0, base, starts, prior)[0]
+        answers = positive.astype(np.float64)
+        self.weights_ = fit_weights(self._terms(drawn_in), answers, base, starts, prior)[0]
         return self
 
     def log_odds(self, rows: Floats) -> Floats:
