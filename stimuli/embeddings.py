@@ -99,7 +99,7 @@ def _load(model: str, find: Callable[[str], Path | None]) -> Network:
 
 
 def _onnx(path: Path) -> Network:
-    import onnxruntime  # type: ignore[import-untyped, unused-ignore]
+    import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])

@@ -64,7 +64,7 @@ class ImageFolder(Collection):
         if not folder.is_dir():
             raise StimulusError(f"The image folder {folder} does not exist; check images.folder.")
         self._folder = folder
-        items = list(_find_images(folder))
+        items = list(find_images(folder))
         if not items:
             raise StimulusError(f"{folder} holds no images; add JPEG or PNG files to it.")
         super().__init__(str(folder), items, fit)
@@ -89,7 +89,7 @@ class ImageFolder(Collection):
             return list(filter(None, pool.map(problem, sorted(unread))))
 
 
-def _find_images(folder: Path) -> Iterable[Item]:
+def find_images(folder: Path) -> Iterable[Item]:
     def refuse(error: OSError) -> None:
         raise StimulusError(f"{error.filename} cannot be opened; check its permissions.")
 

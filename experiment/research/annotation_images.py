@@ -13,7 +13,7 @@ from tqdm import tqdm
 from experiment.export.sources import Source
 from stimuli import StimulusError
 from stimuli.drawings import Drawings
-from stimuli.images import Collection, Item, _find_images, open_image
+from stimuli.images import Collection, Item, find_images, open_image
 from tracker import GazelabError
 
 Describe = Callable[[Sequence[Image]], NDArray[np.float32]]
@@ -26,7 +26,7 @@ class AnyFolder(Collection):
         if not folder.is_dir():
             raise GazelabError(f"The image folder {folder} does not exist; name it with --images.")
         self.folder = folder
-        super().__init__(str(folder), (Item(item.name, None) for item in _find_images(folder)))
+        super().__init__(str(folder), (Item(item.name, None) for item in find_images(folder)))
         if not self.items:
             raise GazelabError(f"{folder} holds no images; name the collection with --images.")
 
