@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from classify.models.base import Memory, Model
 from classify.page import Label, Page, Truth
+from classify.scene import Scene
 
 
 class Labeller:
@@ -18,6 +19,15 @@ class Labeller:
         self.memories = {model.label: (memories or {}).get(model.label, {}) for model in models}
         self._models = models
         self._use_truth = use_truth
+
+    @property
+    def reads_scenes(self) -> bool:
+        return any(model.reads_scenes for model in self._models)
+
+    def prepare(self, scene: Scene, skips: Sequence[str] = ()) -> None:
+        for model in self._models:
+            if model.label not in skips:
+                model.prepare(scene)
 
     def label(self, page: Page) -> list[Label]:
         return [

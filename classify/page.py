@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from classify.scene import Rectangle, Scene
 from tracker.screen import Screen
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+
+IMAGE = "image"
+"""The name of the AOI that is a page's one picture."""
+SCALES = "scale"
+"""How the name of an AOI begins if it holds rating scales."""
 
 Truth = Mapping[str, Any]
 """By label: a page's value or, for `target`, one number for each AOI, with NaN where unknown."""
@@ -35,12 +41,18 @@ class Page:
     """Each word's line, from 1, if the study gives it."""
     skips: Sequence[str] = ()
     """Labels that mean nothing here, since they belong to a session's other scenarios."""
+    frame: Rectangle | None = None
+    """Where the page's one picture is; None means the whole screen."""
+    scene: Scene | None = None
+    """What was shown in the frame, if that is known."""
+    pupil: Floats | None = None
+    """t_ms and size, for each sample: mm or else arbitrary units, with NaN where lost."""
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     """Results that several models need of this page, such as its fixations, kept by name."""
 
     def without_samples(self) -> "Page":
         """A large study has no room for them. What was derived from them so far is kept."""
-        page = replace(self, samples=None)
+        page = replace(self, samples=None, pupil=None)
         page.derived.update(self.derived)
         return page
 
@@ -53,7 +65,56 @@ class Page:
         if fixations is not None:
             fixations = fixations[~(fixations[:, 0] >= end_ms)]
             fixations[:, 1] = np.fmin(fixations[:, 1], end_ms - fixations[:, 0])
-        return replace(self, duration_ms=end_ms, samples=samples, fixations=fixations)
+        pupil = None if self.pupil is None else self.pupil[self.pupil[:, 0] < end_ms]
+        return replace(self, duration_ms=end_ms, samples=samples, fixations=fixations, pupil=pupil)
+
+    def without_scales(self) -> "Page":
+        """On a page with rating scales, only the looks at the picture, joined end to end.
+
+        The time on the scales goes too: it would pass for blinks, and tells how far they moved.
+        """
+        if not (self.frame and any(aoi.startswith(SCALES) for aoi in self.aois)):
+            return self
+        if self.samples is not None:
+            kept = _within(self.frame, self.samples[:, 1:])
+            samples, cut_ms = _joined(self.samples, kept, self.duration_ms)
+            pupil = None
+            if self.pupil is not None:
+                pupil = np.column_stack([samples[:, 0], self.pupil[kept, 1]])
+            return replace(
+                self, duration_ms=self.duration_ms - cut_ms, samples=samples, pupil=pupil
+            )
+        if self.fixations is None:
+            return self
+        kept = _within(self.frame, self.fixations[:, 2:])
+        fixations, cut_ms = _joined(self.fixations, kept, self.duration_ms)
+        if np.isnan(self.fixations[:, 0]).any():
+            cut_ms = float(np.nansum(self.fixations[~kept, 1]))
+        return replace(self, duration_ms=max(self.duration_ms - cut_ms, 0), fixations=fixations)
+
+
+def picture_frame(aois: Sequence[str], boxes: Floats) -> Rectangle | None:
+    if IMAGE not in aois:
+        return None
+    x_px, y_px, w_px, h_px = boxes[aois.index(IMAGE)].tolist()
+    return x_px, y_px, w_px, h_px
+
+
+def _within(frame: Rectangle, points: Floats) -> NDArray[np.bool_]:
+    """A lost point counts if gaze was in the frame both before and after it."""
+    inside = ((points >= frame[:2]) & (points < np.add(frame[:2], frame[2:]))).all(axis=1)
+    known = np.flatnonzero(~np.isnan(points).any(axis=1))
+    if not len(known):
+        return np.zeros(len(points), bool)
+    return np.asarray(np.interp(np.arange(len(points)), known, inside[known].astype(float)) == 1)
+
+
+def _joined(rows: Floats, kept: NDArray[np.bool_], end_ms: float) -> tuple[Floats, float]:
+    """The kept rows, with the others' time taken out of the first column; and that time."""
+    cut_ms = np.where(kept, 0, np.nan_to_num(np.diff(rows[:, 0], append=end_ms)))
+    joined = rows[kept]
+    joined[:, 0] = np.round(joined[:, 0] - np.cumsum(cut_ms)[kept], 3)
+    return joined, float(cut_ms.sum().round(3))
 
 
 class Label(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from classify.page import Label, Page, Truth
+from classify.scene import Scene
 
 Memory = dict[str, Any]
 """What a model has learnt from one participant's earlier pages, as plain JSON."""
@@ -26,6 +27,14 @@ class Model(ABC):
     """Stands beside each label, and says what the model rests on."""
     about: dict[str, Any] = field(default_factory=dict, kw_only=True)
     """Its training data, features and measured quality."""
+
+    @property
+    def reads_scenes(self) -> bool:
+        """If no model does, a live session does not hand over its pictures."""
+        return type(self).prepare is not Model.prepare
+
+    def prepare(self, scene: Scene) -> None:  # noqa: B027
+        """The next page will show this. Called during the fixation cross, to work ahead."""
 
     @abstractmethod
     def predict(self, page: Page, memory: Memory) -> list[Label]: ...

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from classify.page import Floats, Page, Truth, skipped_labels
+from classify.page import Floats, Page, Truth, picture_frame, skipped_labels
+from classify.pupil import PUPIL_COLUMNS, pupil_trace
+from classify.scene import SavedScene
+from classify.study.pictures import PictureOf
 from classify.study.tables import KEY, Study
 from tracker import Screen
 
@@ -25,6 +28,12 @@ class Entry(NamedTuple):
     factors: Mapping[str, Floats] | None = None
     """Saliency, main-concept similarity and background similarity, with NaN where unknown: a row
     for each AOI under `aoi`, and for each visit under `scanpath`. No model reads them."""
+    with_scales: Page | None = None
+    """The page with all its gaze, if `page` lacks the looks at rating scales."""
+
+    def as_recorded(self) -> "Entry":
+        """For the tables and plots of what happened, as opposed to what models may see."""
+        return self._replace(page=self.with_scales) if self.with_scales else self
 
     @property
     def participant(self) -> str:
@@ -73,7 +82,8 @@ class _ByPage:
         return self._values[self.span(index)]
 
 
-def entries(study: Study) -> Iterator[Entry]:
+def entries(study: Study, picture_of: PictureOf | None = None) -> Iterator[Entry]:
+    """Without `picture_of`, no page has a scene."""
     pages = study["pages"]
     order = [name for name in ("participant", "order") if name in pages.columns]
     pages = pages.sort(order, maintain_order=True).with_row_index(_INDEX)
@@ -81,9 +91,12 @@ def entries(study: Study) -> Iterator[Entry]:
     aois = _ByPage(study.get("aois"), pages, [*boxes, "target", "giveaway", "line"])
     names = aois.rows["aoi"].to_list() if "aois" in study else []
     texts = aois.rows["text"].to_list() if "text" in aois.rows.columns else []
-    samples = _ByPage(
-        study.get("samples"), pages, ["t_ms", "x_px", "y_px", "device_fixation"], "t_ms"
+    table = study.get("samples")
+    has_pupil = table is not None and any(
+        table[name].count() for name in PUPIL_COLUMNS if name in table.columns
     )
+    measures = ["t_ms", "x_px", "y_px", "device_fixation", *(PUPIL_COLUMNS if has_pupil else ())]
+    samples = _ByPage(table, pages, measures, "t_ms")
     fixations = _ByPage(
         study.get("fixations"), pages, ["onset_ms", "duration_ms", "x_px", "y_px"], "onset_ms"
     )
@@ -93,20 +106,27 @@ def entries(study: Study) -> Iterator[Entry]:
         if duration_ms is None:
             duration_ms = _gaze_end_ms(samples[index], fixations[index])
         words, lines = texts[aois.span(index)], aois[index][:, 6]
-        page = Page(
+        frame, screen = picture_frame(names[aois.span(index)], aois[index][:, :4]), _screen(row)
+        picture = picture_of(row) if picture_of else None
+        whole = Page(
             aois=names[aois.span(index)],
             boxes=aois[index][:, :4],
             duration_ms=duration_ms,
             samples=samples[index][:, :3].copy() if sampled else None,
             fixations=None if sampled else fixations[index],
-            screen=_screen(row),
+            screen=screen,
             words=[word or "" for word in words] if any(words) else None,
             lines=lines if len(lines) and not np.isnan(lines).any() else None,
             skips=skipped_labels(row),
+            frame=frame,
+            scene=SavedScene(picture, frame, screen) if picture and picture.is_file() else None,
+            pupil=pupil_trace(samples[index][:, 0], samples[index][:, 4:]) if has_pupil else None,
         )
+        page = whole.without_scales()
         # A page that was cut short would teach a model that unseen targets are usual.
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
-        yield Entry(row, page, truth, aois[index][:, 5], samples[index][:, 3])
+        entry = Entry(row, page, truth, aois[index][:, 5], samples[index][:, 3].copy())
+        yield entry if page is whole else entry._replace(with_scales=whole)
 
 
 def _screen(row: dict[str, Any]) -> Screen | None:

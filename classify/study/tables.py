@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from classify.pupil import PUPIL_COLUMNS
 from tracker.errors import GazelabError, reason
 from tracker.files.table import Table, plain_name, read_table
 
@@ -31,10 +32,13 @@ SCHEMAS = {
             *("screen_w_px", "screen_h_px", "screen_w_mm", "screen_h_mm", "distance_mm"),
         ],
         ["simulated", "practice", "complete", "wrong_task"],
-        ["stimulus", "models", "session_uid"],
+        ["stimulus", "models", "session_uid", "picture"],
     ),
     "samples": Schema(
-        ["t_ms", "x_px", "y_px"], ["t_ms", "x_px", "y_px", "device_fixation"], [], []
+        ["t_ms", "x_px", "y_px"],
+        ["t_ms", "x_px", "y_px", "device_fixation", *PUPIL_COLUMNS],
+        [],
+        [],
     ),
     "fixations": Schema(
         ["x_px", "y_px"], ["onset_ms", "duration_ms", "x_px", "y_px", "line"], [], []

@@ -89,13 +89,14 @@ def _session_tables(session: SessionTables, recipe: Recipe, files: Path) -> Stud
 
 
 def _derived(study: Study, recipe: Recipe) -> Study:
-    pages = list(entries(study))
+    seen_by_models = list(entries(study))
+    pages = [entry.as_recorded() for entry in seen_by_models]
     if recipe.format == "bids":
         tables = event_tables(study, pages, recipe.method, reading=False)
     elif recipe.format == "xlsx":  # of all these, it holds only the passages' features
         tables = event_tables(study, (one for one in pages if one.page.words), recipe.method)
     else:
-        tables = feature_tables(pages) | event_tables(study, pages, recipe.method)
+        tables = feature_tables(seen_by_models) | event_tables(study, pages, recipe.method)
     return {name: table for name, table in tables.items() if len(table) or name == "fixations"}
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from classify.models.base import Memory
 from classify.study.pages import Entry, entries
+from classify.study.pictures import picture_inside
 from classify.study.tables import KEY, Study, read_study, table_file
 from experiment.export.tables import SessionTables
 from experiment.session.stored import Session, session_folders
@@ -79,9 +81,9 @@ class Source:
 
     def entries(self) -> Iterator[Entry]:
         if self.tables is not None:
-            yield from entries(self.tables)
+            yield from entries(self.tables, partial(picture_inside, self.path))
         for tables in self.each_session():
-            yield from entries(tables.study())
+            yield from tables.entries()
 
     def starting_point(self, row: dict[str, Any]) -> StartingPoint | None:
         """For the session that a page belongs to."""

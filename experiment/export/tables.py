@@ -13,6 +13,7 @@ import polars as pl
 
 from classify.page import Floats, Label, page_samples, to_ms
 from classify.predict import LABEL_COLUMNS, label_rows
+from classify.study.pages import Entry, entries
 from classify.study.tables import Study
 from experiment.session.stored import Event, Part, Session, page_name
 from tracker import Sample
@@ -109,6 +110,18 @@ class SessionTables:
 
     def study(self) -> Study:
         return {"pages": self.pages, "samples": self.samples, "aois": self.aois}
+
+    def entries(self) -> Iterator[Entry]:
+        pictures = self.page_pictures
+        return entries(self.study(), lambda row: pictures.get(row["page"]))
+
+    @property
+    def page_pictures(self) -> dict[str, Path]:
+        return {
+            page["page"]: part.part.path / Path(page["columns"]["picture"]).name
+            for part, page in self.each_page()
+            if page["columns"].get("picture")
+        }
 
     def each_page(self) -> Iterator[tuple[PartData, Event]]:
         return ((part, page) for part in self.parts for page in part.pages)

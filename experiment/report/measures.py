@@ -68,7 +68,7 @@ def viewings(sitting: Sitting) -> list[Viewing]:
         for row in sitting.rows(table):
             by_page[table][row.get("page", "")].append(row)
     return [
-        Viewing(entry, *(rows[entry.row["page"]] for rows in by_page.values()))
+        Viewing(entry.as_recorded(), *(rows[entry.row["page"]] for rows in by_page.values()))
         for entry in entries(sitting.tables)
     ]
 

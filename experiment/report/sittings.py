@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from classify.study.pages import Entry, entries
+from classify.study.pictures import picture_inside
 from classify.study.tables import KEY, Study, read_any_table, table_file
 from experiment.export.log_tables import log_tables
 from experiment.export.sources import Source
@@ -43,6 +45,9 @@ class Sitting:
     latencies_ms: list[float] = field(default_factory=list)
     """From each page's end to its labels."""
 
+    def entries(self) -> Iterator[Entry]:
+        return entries(self.tables, lambda row: self.pictures.get(row["page"]))
+
     def rows(self, table: str) -> list[dict[str, Any]]:
         return self.tables[table].to_dicts() if table in self.tables else []
 
@@ -69,11 +74,7 @@ def _of_session(path: Path) -> Sitting:
         session.number,
         session.simulated,
         {**made.study(), "labels": made.labels, **log_tables(made)},
-        {
-            page["page"]: part.part.path / Path(page["columns"]["picture"]).name
-            for part, page in made.each_page()
-            if page["columns"].get("picture")
-        },
+        made.page_pictures,
         session.header.get("credits") or [],
         session.started,
         session.header.get("software", {}).get("gazelab"),
@@ -96,7 +97,7 @@ def _of_tables(folder: Path, study: Study) -> Iterator[Unread]:
         pictures = {
             row["page"]: path
             for row in pages.iter_rows(named=True)
-            if (path := _inside(folder, row.get("picture")))
+            if (path := picture_inside(folder, row))
         }
         files = {path.with_name("credits.txt") for path in pictures.values()}
         credits = [
@@ -139,11 +140,3 @@ def _read(path: Path, needed: list[str], known: list[str]) -> Table:
         return read_table(path, needed, known)
     cells = read_any_table(path, needed, known)
     return Table(path, cells, ",", pl.Series(range(1, len(cells) + 1)))
-
-
-def _inside(folder: Path, name: str | None) -> Path | None:
-    """Tables from elsewhere must not draw this computer's other pictures into a report."""
-    if not name or "\0" in name or PureWindowsPath(name).anchor:
-        return None
-    path = (folder / name.replace("\\", "/")).resolve()
-    return path if folder.resolve() in path.parents else None

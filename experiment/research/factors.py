@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from classify.features.visits import find_visits
 from classify.page import Floats, Page
 from classify.similarity_ratings import RATINGS_FILE, SCALES, class_means, read_ratings
-from classify.study.pages import Entry, entries
+from classify.study.pages import Entry
 from experiment.export.sources import DAMAGE, Source, describe_damage
 from experiment.report.methods import counted
 from experiment.report.sittings import Sitting, sittings
@@ -118,7 +118,7 @@ class Factors:
         return iter(sorted(found, key=lambda e: (e.participant, e.row.get("order") or 0)))
 
     def of_sitting(self, sitting: Sitting) -> list[Entry]:
-        own = list(entries(sitting.tables))
+        own = list(sitting.entries())
         grids = [index for index, entry in enumerate(own) if has_images(entry.page)]
         concepts = {}
         if self._means:
