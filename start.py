@@ -34,7 +34,17 @@ LIBRARIES = {
     "libgomp.so.1": "libgomp1",
 }
 VIRTUAL_SCREEN = {"Xvfb": "xvfb", "xauth": "xauth"}
-FOR_TESTS = {**VIRTUAL_SCREEN, "xdotool": "xdotool", "chromium": "chromium"}
+FOR_TESTS = {
+    **VIRTUAL_SCREEN,
+    "xdotool": "xdotool",
+    "chromium": "chromium",
+    "gcc": "build-essential",
+}
+# The logger's badge needs Tk, and one of pynput's dependencies is compiled on Linux.
+OF_PYTHON = {
+    "python3-tk": "import tkinter",
+    "python3-dev": "import sysconfig; open(sysconfig.get_path('include') + '/Python.h')",
+}
 
 
 def succeeds(*command: str) -> bool:
@@ -99,6 +109,10 @@ def install_gazelab(for_tests: bool) -> None:
         if sys.platform == "linux" and not succeeds(*python, "-c", "import ensurepip"):
             install_system(["python3-venv"])
         run(*python, "-m", "venv", "--clear", str(VENV), failure=f"{VENV} could not be made.")
+    if for_tests and sys.platform == "linux":
+        install_system(
+            [name for name, code in OF_PYTHON.items() if not succeeds(PYTHON, "-c", code)]
+        )
     print("Installing gazelab. This takes a few minutes, once...", flush=True)
     run(
         *[PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"],

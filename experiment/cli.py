@@ -11,6 +11,7 @@ from experiment.arguments import (
     annotation,
     console,
     data,
+    infolog,
     models,
     protocols,
     reports,
@@ -31,7 +32,17 @@ def make_parser() -> ArgumentParser:
     def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
 
-    for group in (sessions, console, protocols, data, reports, models, research, annotation):
+    for group in (
+        sessions,
+        console,
+        protocols,
+        data,
+        reports,
+        models,
+        research,
+        annotation,
+        infolog,
+    ):
         group.add_commands(command)
     return parser
 

@@ -1,0 +1,1 @@
+"""`gazelab infolog`: one module for each of its commands."""

@@ -1,0 +1,1 @@
+"""Logs what was on the screen and how it was read, and finds it again."""
