@@ -23,6 +23,8 @@ class Choices:
     pca: bool = False
     thesis: Sequence[str] = ()
     """Whose tables to make in full, for a label of pages."""
+    trials: int = 20
+    """Of each search for hyperparameters."""
 
     def folds(self, cases: Cases, usual: Sequence[str], notes: list[str]) -> list[Fold]:
         """A usual split that the study is too small for is noted and left out."""

@@ -73,13 +73,13 @@ def any_pages(cases: Cases, name: str) -> Iterator[Fold]:
 
 def new_values(cases: Cases, name: str, column: str, folds: int = _FOLDS) -> Iterator[Fold]:
     """No value of the column is on both sides."""
-    return _each_fold(cases, name, deal(_codes(cases, column), folds))
+    return _each_fold(cases, name, deal(ranked(cases, column), folds))
 
 
 def new_people_and_stimuli(cases: Cases, name: str) -> Iterator[Fold]:
     pages = cases.scored
     people = deal(cases.person[pages], _CROSSED_FOLDS, _levels(cases))
-    stimuli = deal(_codes(cases, "stimulus"), _CROSSED_FOLDS)
+    stimuli = deal(ranked(cases, "stimulus"), _CROSSED_FOLDS)
     for one, other in product(range(_CROSSED_FOLDS), repeat=2):
         train, test = (people != one) & (stimuli != other), (people == one) & (stimuli == other)
         yield Fold(name, pages[train], pages[test], (name, one, other))
@@ -103,7 +103,7 @@ def within_each_person(cases: Cases, name: str) -> Iterator[Fold]:
 
 def later_days(cases: Cases, name: str, apart: bool = False) -> Iterator[Fold]:
     """Fitted on each participant's first days and scored on the rest, together or `apart`."""
-    day, people = _codes(cases, "day"), cases.person[cases.scored]
+    day, people = ranked(cases, "day"), cases.person[cases.scored]
     for person in np.unique(people):
         day[people == person] = np.unique(day[people == person], return_inverse=True)[1]
     for days in range(1, day.max() + 1):
@@ -132,14 +132,19 @@ def _levels(cases: Cases) -> list[float]:
     return [float(np.nanmean(cases.answers[page])) for page in cases.scored]
 
 
-def _codes(cases: Cases, column: str) -> Ints:
+def ranked(cases: Cases, column: str) -> Ints:
     """For each scored page, its value's rank. Numbers come before text."""
-    values = cases.column(column)
+    try:
+        values = cases.column(column)
+    except GazelabError as error:
+        raise GazelabError(
+            f"A split by {column} needs that column in the pages table, which this study lacks."
+        ) from error
     if gaps := [cases.entries[page].row for page in cases.scored if values[page] is None]:
         raise GazelabError(
             f"This split needs every page's {column}, and {gaps[0]['participant']}'s page "
             f"{gaps[0]['page']} has none."
         )
-    ranked = sorted({values[page] for page in cases.scored}, key=lambda v: (isinstance(v, str), v))
-    rank = {value: code for code, value in enumerate(ranked)}
+    ordered = sorted({values[page] for page in cases.scored}, key=lambda v: (isinstance(v, str), v))
+    rank = {value: code for code, value in enumerate(ordered)}
     return np.array([rank[values[page]] for page in cases.scored], np.intp)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from classify.features.events import page_events
 from classify.features.summary import Features, mean, numbered, quantiles
-from classify.page import Floats, Page
+from classify.page import Floats, Ints, Page
 
 BINS = 16
 STATISTICS = (
@@ -78,27 +78,40 @@ def find_regressions(page: Page) -> NDArray[np.bool_]:
 
 
 def fit_bin_edges(pages: Sequence[Page]) -> dict[str, list[float]]:
-    """Equal bins over the training pages' values, without those outside 1.5 IQR."""
     sequences = [le_sequences(page) for page in pages]
-    edges = {}
-    for name in sequences[0]:
-        values = np.concatenate([page[name] for page in sequences])
-        if len(values):
-            lower, upper = quantiles(values, (0.25, 0.75))
-            reach = 1.5 * (upper - lower)
-            inside = values[(values >= lower - reach) & (values <= upper + reach)]
-            edges[name] = np.linspace(inside.min(), inside.max(), BINS + 1).tolist()
-    return edges
+    pooled = {name: np.concatenate([page[name] for page in sequences]) for name in sequences[0]}
+    return {name: bin_edges(values) for name, values in pooled.items() if len(values)}
+
+
+def bin_edges(values: Floats) -> list[float]:
+    """Equal bins over the training pages' values, without those outside 1.5 IQR."""
+    lower, upper = quantiles(values, (0.25, 0.75))
+    reach = 1.5 * (upper - lower)
+    inside = values[(values >= lower - reach) & (values <= upper + reach)]
+    return np.linspace(inside.min(), inside.max(), BINS + 1).tolist()
+
+
+def bin_shares(values: Floats, lengths: Ints, edges: Sequence[float]) -> Floats:
+    """For sequences of these lengths, laid end to end: the share of each that is in each bin."""
+    inside = (values >= edges[0]) & (values <= edges[-1])
+    cells = np.repeat(np.arange(len(lengths)) * BINS, lengths)
+    cells += np.searchsorted(edges[1:-1], values, "right")
+    counts = np.bincount(cells, inside, len(lengths) * BINS).reshape(-1, BINS)
+    return counts / np.where(lengths > 0, lengths, np.nan)[:, None]
 
 
 def le_histograms(page: Page, edges: Mapping[str, Sequence[float]]) -> Features:
-    """The share of each sequence that falls in each bin."""
     features: Features = {}
     for name, values in le_sequences(page).items():
         if name in edges:
-            counts = np.histogram(values, edges[name])[0]
-            features |= numbered(f"{name}_bin", (counts / (len(values) or math.nan)).tolist())
+            shares = bin_shares(values, np.array([len(values)]), edges[name])
+            features |= numbered(f"{name}_bin", shares[0].tolist())
     return features
+
+
+def in_table_6_1(name: str) -> bool:
+    """Of a feature or a sequence. Chapter 6 has counts and durations only in their `_norm` form."""
+    return "_norm" in name or not name.startswith(("nfx", "nbk", "nregr", "fxd", "scdur", "bkd"))
 
 
 def _duration_ms(page: Page) -> float:

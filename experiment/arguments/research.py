@@ -43,6 +43,7 @@ def add_commands(command: NewCommand) -> None:
         ("--thesis", "le or boisvert: all its tables, for a label of pages"),
     ):
         add(option, action="append", default=[], metavar="NAME", help=f"{meaning}; can be repeated")
+    add("--trials", type=number(int, 2, 10_000), metavar="N", help="of tuning, in --thesis le (20)")
     add("--pca", action="store_true", help="also with PCA at 98%%")
     add("--classes", action="store_true", help="the label's numbers are codes of classes")
     add("--shuffle", action="store_true", help="shuffle the labels, which should score at chance")

@@ -22,7 +22,8 @@ from experiment.research.factors import Factors
 def main(args: Namespace) -> None:
     refuse_earlier_results(args.out)
     notes: list[str] = []
-    choices = Choices(args.split, args.model, args.features, args.selection, args.pca, args.thesis)
+    names = args.split, args.model, args.features, args.selection
+    choices = Choices(*names, args.pca, args.thesis, args.trials or Choices.trials)
     with workers(args.jobs, args.cluster):
         source = Source(args.study, args.include_simulated, notes.append)
         wanted = _for_images(args) and image_plan.needs_factors(choices)

@@ -14,7 +14,7 @@ from classify.evaluation.comparison import Tables, compare
 from classify.evaluation.pages import plan as page_plan
 from experiment.report.document import Document
 from experiment.report.methods import counted
-from experiment.research import image_sections, score_sections
+from experiment.research import image_sections, le_sections, score_curves, score_sections
 from experiment.research.score_tables import lines
 from tracker import GazelabError
 
@@ -48,6 +48,7 @@ def evaluate(cases: Cases, choices: Choices, notes: list[str]) -> list[Part]:
     ) as bar:
         parts = [Part(name, own, compare(own, jobs, bar.update)) for name, own, jobs in planned]
     for part in parts:
+        part.tables |= score_curves.by_tested_day(part.tables, part.cases)
         skipped = part.tables.get("skipped", pl.DataFrame({"model": [], "reason": []}))
         for (model,), rows in skipped.group_by("model", maintain_order=True):
             folds = counted(len(rows), "fold")
@@ -79,8 +80,10 @@ def all_tables(parts: Sequence[Part]) -> Tables:
 def summary(parts: Sequence[Part]) -> str:
     text = []
     for part in parts:
-        for split, scores in score_sections.main_scores(part.tables["scores"]).items():
+        for scores in score_sections.main_scores(part.tables["scores"]).values():
+            split = score_sections.split_name(scores)
             text += [f"{part.prefix}split {split}", *lines(_best_of_each_model(scores))]
+        text += score_curves.lines(part.tables["scores"]) if part.cases.kind != "images" else []
     return "\n".join(text)
 
 
@@ -105,10 +108,13 @@ def report(parts: Sequence[Part], study: str, warning: str, notes: Sequence[str]
         document.paragraph(note, "warn")
     for part in parts:
         document.section(f"{part.prefix}Scores")
-        for split, scores in score_sections.main_scores(part.tables["scores"]).items():
-            document.heading(f"Split {split}")
+        for scores in score_sections.main_scores(part.tables["scores"]).values():
+            document.heading(f"Split {score_sections.split_name(scores)}")
             score_sections.add_split(document, part.tables, scores, label)
             score_sections.add_participants(document, part.tables, scores)
         if part.cases.kind == "images":
             image_sections.add_sections(document, part.tables, part.prefix)
+        else:
+            score_curves.add_sections(document, part.tables)
+            le_sections.add_sections(document, part.tables)
     return document

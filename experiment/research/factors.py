@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from classify.features.visits import find_visits
 from classify.page import Floats, Page
-from classify.similarity_ratings import RATINGS_FILE, SCALES, class_means, read_ratings
+from classify.similarity_ratings import SCALES, class_means, find_ratings, read_ratings
 from classify.study.pages import Entry
 from experiment.export.sources import DAMAGE, Source, describe_damage
 from experiment.report.methods import counted
@@ -197,7 +197,7 @@ def _factors(page: Page, salient: Floats | None, pairs: Floats | None) -> dict[s
 def _ratings_of(source: Source) -> Path | None:
     """In the study's folder or, for one session, in the data folder that holds it."""
     folders = [source.path, *(session.path.resolve().parent for session in source.sessions)]
-    return next((path for folder in folders if (path := folder / RATINGS_FILE).is_file()), None)
+    return next(filter(None, map(find_ratings, folders)), None)
 
 
 def _concepts(source: Source) -> Iterator[str]:

@@ -91,6 +91,22 @@ def curves(panels: Mapping[str, pl.DataFrame], default: pl.DataFrame, measure: s
 
 
 @plot
+def growth(lines: Mapping[str, pl.DataFrame], amount: str, measure: str) -> Figure:
+    """A line for each method against the `amount` that it was fitted on."""
+    figure = Figure((9, 3.2))
+    axes = figure.subplots()
+    for index, (name, scores) in enumerate(lines.items()):
+        style = ("o-", "s--", "^:")[index // 5 % 3]
+        axes.plot(scores[amount], _values(scores, measure), style, markersize=4, label=name)
+    _trivial_line(axes, pl.concat(lines.values()), measure)
+    axes.set(xlabel=title(amount), ylabel=title(measure))
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(axis="y")
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+@plot
 def reliability(bins: pl.DataFrame) -> Figure:
     figure = Figure((3.8, 3.5))
     axes = figure.subplots()

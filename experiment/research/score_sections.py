@@ -4,6 +4,7 @@ import polars as pl
 
 from classify.evaluation.comparison import Tables, tag_columns
 from experiment.report.document import Document
+from experiment.report.methods import counted
 from experiment.research import score_plots
 from experiment.research.score_tables import headline, method_names, readable, where
 
@@ -13,13 +14,28 @@ _MOST_RANKED = 60
 
 
 def main_scores(scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """By split, best first. The thesis's classifiers are at their own best threshold."""
+    """By split, best first. The thesis's classifiers are at their own best threshold.
+
+    A split by days is at its most training days. No method here is told a page's condition.
+    """
     shown = where(scores.filter(pl.col("split") != CURVE), threshold="tuned")
+    if "training_days" in shown.columns:
+        days = pl.col("training_days")
+        shown = shown.filter(days.eq_missing(days.max().over("split")))
+    if "condition" in shown.columns:
+        shown = shown.filter(pl.col("condition").ne_missing("true"))
     ranked = [
         part.sort(headline(scores), descending=True, nulls_last=True, maintain_order=True)
         for part in shown.partition_by("split", maintain_order=True)
     ]
     return {part["split"][0]: part for part in ranked}
+
+
+def split_name(scores: pl.DataFrame) -> str:
+    """Of one of the `main_scores`."""
+    first = scores.row(0, named=True)
+    days = first.get("training_days")
+    return str(first["split"]) + (f", after {counted(days, 'training day')}" if days else "")
 
 
 def add_split(document: Document, tables: Tables, scores: pl.DataFrame, label: str) -> None:

@@ -18,17 +18,20 @@ _HEADERS = {
     "trivial_mean_error": "Error of the mean",
 }
 _USUAL = {"selection": "none", "pca": "no"}
+_ALWAYS_TOLD = ("features", "selection", "tuning", "condition")
 _PHRASES = {
     "earlier_pages": "earlier pages: {}",
     "threshold": "threshold {}",
     "selection": "{} selection",
     "pca": "PCA",
     "training_pages": "{} training pages",
+    "training_days": "{} training days",
+    "condition": "{} condition",
 }
 
 
 def headline(scores: pl.DataFrame) -> str:
-    return next(measure for measure in _SHOWN if measure in scores.columns)
+    return next((measure for measure in _SHOWN if measure in scores.columns), "accuracy")
 
 
 def where(table: pl.DataFrame, **wanted: object) -> pl.DataFrame:
@@ -45,6 +48,8 @@ def method_names(scores: pl.DataFrame) -> list[str]:
     """The model, and whichever of its tags tell it from the others."""
     tags = [name for name in tag_columns(scores) if name not in ("split", "model")]
     telling = [name for name in tags if scores[name].drop_nulls().n_unique() > 1]
+    if headline(scores) != "f1":  # a page model's variants are told apart from its plain form
+        telling = [name for name in tags if name in telling or name in _ALWAYS_TOLD]
     return [
         ", ".join(
             _PHRASES.get(name, "{}").format(row[name])

@@ -44,7 +44,7 @@ class EstimatorMethod:
                 yield fold, Finding("skipped", [{**self.tags, "reason": reason}])
                 continue
             names, rows, test_rows = self.columns.rows(fold.train, fold.test)
-            rows, test_rows = _filled(rows, test_rows)
+            rows, test_rows = filled(rows, test_rows)
             estimator = self.make().fit(rows, answers)
             yield fold, Guesses(self.tags, np.asarray(estimator.predict(test_rows), float))
             fitted = Fitted(estimator, names, rows, answers, test_rows)
@@ -52,7 +52,7 @@ class EstimatorMethod:
                 yield fold, Finding(table, [{**self.tags, **row} for row in found])
 
 
-def _filled(rows: Floats, test_rows: Floats) -> tuple[Floats, Floats]:
+def filled(rows: Floats, test_rows: Floats) -> tuple[Floats, Floats]:
     """A missing value counts as the training pages' mean."""
     known = np.isfinite(rows)
     means = rows.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
