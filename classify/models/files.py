@@ -17,6 +17,7 @@ _KINDS = {
     "TargetModel": "classify.models.targets",
     "ThesisModel": "classify.models.thesis.model",
     "PageModel": "classify.models.pages",
+    "ForestModel": "classify.models.forest",
     "LeModel": "classify.models.le",
 }
 

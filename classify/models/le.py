@@ -12,6 +12,7 @@ from classify.features.le import fit_bin_edges, le_features, le_histograms
 from classify.models.base import Memory, Model
 from classify.models.examples import Task, gather
 from classify.models.outcome import Outcome, interval
+from classify.models.trees import Trees, mean_leaf, plain_trees
 from classify.page import Floats, Label, Page, Truth
 from classify.study.pages import Entry
 
@@ -21,12 +22,9 @@ _MOST_LEAVES = 256  # keeps the file small on a large study
 
 @dataclass
 class Forest:
-    """Trees as plain numbers, so that they are saved without pickle."""
-
     edges: dict[str, list[float]]
     names: list[str]
-    trees: list[list[list[float]]]
-    """A node is its feature, threshold and two children; a leaf is -1 and then its values."""
+    trees: Trees
 
     @classmethod
     def fit(cls, pages: Sequence[Page], answers: Floats) -> Self:
@@ -39,34 +37,17 @@ class Forest:
         if answers.shape[1] > 1:
             fitted = ExtraTreesClassifier(class_weight="balanced", **settings)
             fitted.fit(rows, answers.argmax(axis=1))
-            outputs = np.eye(answers.shape[1])[fitted.classes_]
         else:
             fitted = ExtraTreesRegressor(max_features=0.3, **settings).fit(rows, answers[:, 0])
-            outputs = np.eye(1)
-        forest.trees = [_nodes(tree.tree_, outputs) for tree in fitted.estimators_]
+        forest.trees = plain_trees(fitted, answers.shape[1])
         return forest
 
     def estimate(self, page: Page) -> Floats:
-        row, leaves = self._row(page), []
-        for tree in self.trees:
-            node = tree[0]
-            while node[0] >= 0:
-                node = tree[int(node[2] if row[int(node[0])] <= node[1] else node[3])]
-            leaves.append(node[1:])
-        return np.asarray(np.mean(leaves, axis=0))
+        return mean_leaf(self.trees, self._row(page))
 
     def _row(self, page: Page) -> list[float]:
         features = le_features(page) | le_histograms(page, self.edges)
         return [0 if math.isnan(features[name]) else features[name] for name in self.names]
-
-
-def _nodes(tree: Any, outputs: Floats) -> list[list[float]]:
-    splits = (tree.feature, tree.threshold, tree.children_left, tree.children_right)
-    values = (tree.value[:, 0] @ outputs).round(5).tolist()
-    return [
-        split if split[0] >= 0 else [-1, *value]
-        for value, *split in zip(values, *(column.tolist() for column in splits), strict=True)
-    ]
 
 
 @dataclass

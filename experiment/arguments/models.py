@@ -8,8 +8,12 @@ def add_commands(command: NewCommand) -> None:
     add_study(train, "MODEL")
     train.add_argument("--label", required=True, metavar="COLUMN", help="what to predict")
     train.add_argument("--model", metavar="NAME", help="the kind of model (the best default)")
+    train.add_argument(
+        "--features",
+        metavar="NAME",
+        help="for forest, such as density+count; for those below, aoi, scanpath or average",
+    )
     thesis = train.add_argument_group("for the thesis's classifiers: tsk, nn, svm, rvm and lse")
-    thesis.add_argument("--features", metavar="NAME", help="aoi, scanpath or (the default) average")
     thesis.add_argument("--selection", metavar="NAME", help="of features: score or backward")
     thesis.add_argument("--pca", action="store_true", help="then PCA at 98%%")
     add_ratings(train)

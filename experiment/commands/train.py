@@ -7,8 +7,10 @@ from functools import partial
 from classify.evaluation.cases import IMAGE_LABEL
 from classify.evaluation.choices import DEFAULT, known_names
 from classify.evaluation.thesis_training import train_thesis
+from classify.features.boisvert.sets import SETS
 from classify.models.base import Model
 from classify.models.files import dump_model
+from classify.models.forest import train_forest
 from classify.models.page_training import MODELS, train_page_model
 from classify.models.target_training import train_targets
 from classify.models.thesis.arms import CLASSIFIERS, SELECTIONS, Recipe
@@ -48,12 +50,17 @@ def main(args: Namespace) -> None:
 def _trainer(args: Namespace) -> Callable[[Iterable[Entry]], Model]:
     label = args.label.strip()
     for_images = label.lower() == IMAGE_LABEL
-    names = [DEFAULT, *(("boosted", *CLASSIFIERS) if for_images else MODELS)]
+    names = [DEFAULT, *(("boosted", *CLASSIFIERS) if for_images else (*MODELS, "forest"))]
     name = _one(args.model, names, f"model for {label}")
     if for_images and name in CLASSIFIERS:
         recipe = Recipe(name, _one(args.selection, SELECTIONS, "selection"), args.pca)
         features = _one(args.features or "average", FEATURE_SETS, "feature set")
         return partial(train_thesis, recipe=recipe, features=features)
+    if name == "forest":
+        if args.selection or args.pca:
+            raise GazelabError("--selection and --pca do not apply to the model forest.")
+        sets = known_names(args.features.split("+"), SETS, "feature set") if args.features else []
+        return partial(train_forest, label=label, sets=sets, note=print)
     if args.features or args.selection or args.pca:
         raise GazelabError(f"--features, --selection and --pca do not apply to the model {name}.")
     if for_images:
