@@ -32,12 +32,16 @@ class Drawings(Collection):
         }
         super().__init__("the built-in image set", self._glyphs)
 
-    def open(self, name: str, side_px: int) -> Image.Image:
+    def ink(self, name: str, side_px: int) -> Image.Image:
+        """The drawing alone, on nothing."""
         glyph = self._glyphs[Item(name, name.partition("/")[0])]
         font = load_font(_FONT, round(side_px * 0.8))
         sheet = Image.new("RGBA", (side_px * 2, side_px * 2))
         ImageDraw.Draw(sheet).text((side_px / 2,) * 2, glyph, font=font, embedded_color=True)
-        ink = sheet.crop(sheet.getbbox())
+        return sheet.crop(sheet.getbbox())
+
+    def open(self, name: str, side_px: int) -> Image.Image:
+        ink = self.ink(name, side_px)
         tile = Image.new("RGBA", (side_px, side_px), TILE_BACKGROUND)
         tile.alpha_composite(ink, ((side_px - ink.width) // 2, (side_px - ink.height) // 2))
         return tile

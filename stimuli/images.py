@@ -115,13 +115,17 @@ def open_image(path: Path, side_px: int) -> Image.Image:
         ) from error
 
 
-def square(image: Image.Image, side_px: int, fit: Fit) -> Image.Image:
+def opaque(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
         image = image.convert("I").point(lambda level: level / 257)
     if image.has_transparency_data:
         backed = Image.new("RGBA", image.size, TILE_BACKGROUND)
         image = Image.alpha_composite(backed, image.convert("RGBA"))
-    image, size = image.convert("RGB"), (side_px, side_px)
+    return image.convert("RGB")
+
+
+def square(image: Image.Image, side_px: int, fit: Fit) -> Image.Image:
+    image, size = opaque(image), (side_px, side_px)
     if fit == "crop":
         return ImageOps.fit(image, size, _SMOOTH)
     if fit == "pad":

@@ -60,7 +60,7 @@ class Eye:
         self._position = self._from = self._to = complex(*screen.centre)
         self._leave_s = self._land_s = self._next_look_s = start_s
         self._blink_s = self._blink_end_s = start_s
-        self._pupil_mm = traits.pupil_mm
+        self._pupil_mm = self._pupil_goal_mm = traits.pupil_mm
         self._plan_blink()
         self.recalibrate()
 
@@ -93,6 +93,7 @@ class Eye:
             self._leave_s = self._next_look_s
             self._land_s = self._leave_s + saccade_s(abs(self._to - self._from) / self._px_per_deg)
             self._next_look_s += look.duration_s
+            self._pupil_goal_mm = self._traits.pupil_mm + look.dilation_mm
             self._fixation += 1
         if t_s < self._land_s:
             part = (t_s - self._leave_s) / (self._land_s - self._leave_s)
@@ -109,7 +110,9 @@ class Eye:
         traits, random = self._traits, self._random
         left, right = gaze + self._jitter(traits.noise_deg), gaze + self._jitter(traits.noise_deg)
         step_s = 1 / traits.rate_hz
-        self._pupil_mm += (traits.pupil_mm - self._pupil_mm) * step_s + random.gauss(0, step_s / 2)
+        self._pupil_mm += (self._pupil_goal_mm - self._pupil_mm) * step_s + random.gauss(
+            0, step_s / 2
+        )
         left_pupil_mm = right_pupil_mm = self._pupil_mm
         both = (left + right) / 2
         if (chance := random.random()) < traits.dropout / 2:

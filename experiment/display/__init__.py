@@ -41,5 +41,9 @@ class Display:
         """Every press since the last call, however brief."""
         return []
 
+    def is_held(self, key: str) -> bool:
+        """Whether the key was still down at the last `poll`."""
+        return False
+
     def close(self) -> None:
         """Take the window down."""

@@ -28,7 +28,13 @@ class Preview(Display):
         self._saving: list[Future[None]] = []
 
     def show(self, view: View) -> None:
-        identity = view.name if view.name in _SHOWN_ONCE else crc32(view.picture.tobytes())
+        identity: str | int
+        if view.name in _SHOWN_ONCE:
+            identity = view.name
+        elif view.amends:
+            identity = " ".join([view.name, *sorted(view.buttons)])
+        else:
+            identity = crc32(view.picture.tobytes())
         if identity in self._seen:
             return
         self._seen.add(identity)

@@ -12,7 +12,7 @@ from pyglet import gl
 
 from experiment.display import Display, Monitor
 from experiment.screens.canvas import BACKGROUND
-from experiment.screens.view import Click, Input, Key, View
+from experiment.screens.view import Click, Input, Key, View, as_pixels
 from stimuli.areas import Size
 from tracker.acquisition.commands import Window
 
@@ -49,10 +49,13 @@ class PsychoPyDisplay(Display):
             title="gazelab",
             autoLog=False,
         )
+        self._held: set[str] = set()
         self._handle = self._window.winHandle
         self._handle.push_handlers(
             on_mouse_press=self._on_mouse_press,
             on_key_press=self._on_key_press,
+            on_key_release=lambda symbol, _: self._held.discard(_key_name(symbol)),
+            on_deactivate=self._held.clear,
             on_text=lambda text: True,
             on_close=lambda: self._on_key_press(pyglet.window.key.ESCAPE, 0),
             on_expose=self._on_expose,
@@ -67,6 +70,7 @@ class PsychoPyDisplay(Display):
         self.place = Window(*map(int, (*self._handle.get_location(), *self._handle.get_size())))
 
     def load(self, view: View) -> None:
+        view = view.amends.first if view.amends else view
         if view in self._textures:
             self._textures.move_to_end(view)
             return
@@ -86,7 +90,13 @@ class PsychoPyDisplay(Display):
         if self._view is None or view.pointer != self._view.pointer:
             self._window.mouseVisible = view.pointer or self._keep_pointer
         self._view, self._exposed = view, False
-        self._draw(self._textures[view])
+        texture = self._textures[view.amends.first if view.amends else view]
+        for box, patch in view.amends.patches if view.amends else ():
+            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+            layout = (*box, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE)
+            gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, *layout, as_pixels(patch))
+            gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
+        self._draw(texture)
         self._window.flip(clearBuffer=False)
 
     def poll(self) -> list[Input]:
@@ -95,6 +105,9 @@ class PsychoPyDisplay(Display):
             self.show(self._view)
         inputs, self._inputs = self._inputs, []
         return inputs
+
+    def is_held(self, key: str) -> bool:
+        return key in self._held
 
     def close(self) -> None:
         self._window.close()
@@ -133,11 +146,14 @@ class PsychoPyDisplay(Display):
         return True
 
     def _on_key_press(self, symbol: int, modifiers: int) -> bool:
-        name: str = pyglet.window.key.symbol_string(symbol)
-        self._inputs.append(
-            Key(_NUMBER_PAD.get(name) or name.lower().removeprefix("num").lstrip("_"))
-        )
+        self._inputs.append(Key(_key_name(symbol)))
+        self._held.add(_key_name(symbol))
         return True
 
     def _on_expose(self, *_: Any) -> None:
         self._exposed = True
+
+
+def _key_name(symbol: int) -> str:
+    name: str = pyglet.window.key.symbol_string(symbol)
+    return _NUMBER_PAD.get(name) or name.lower().removeprefix("num").lstrip("_")

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from experiment.screens.scales import SCALES
+
 _TIMES = {"iAd": "total", "iAv": "mean", "iFt": "first", "iMx": "longest"}
 
 # `table.column` where the meaning depends on the table.
@@ -15,7 +17,7 @@ MEANINGS = {
     "session_ms": "Time since the session began.",
     "order": "The page's place among all the participant's pages, from 1.",
     "day": "The participant's day of recording, from 1.",
-    "stimulus": "What the page was about; a grid's target concept, or a passage's name.",
+    "stimulus": "What the page was about; a grid's concept, or a passage's or picture's name.",
     "duration_ms": "How long it lasted.",
     "screen_w_px": "Width of the area that gaze maps to.",
     "screen_h_px": "Height of that area.",
@@ -85,7 +87,7 @@ MEANINGS = {
     "notes": "What the operator was told beside the result.",
     "device_s": "The device's own clock.",
     "arrival_ms": "When the sample arrived, on the scale of session_ms.",
-    "aoi": "The area of interest; images and words count from 1 in reading order.",
+    "aoi": "The area of interest; a grid's images and words count from 1 in reading order.",
     "aois.x_px": "Its left edge.",
     "aois.y_px": "Its top edge.",
     "w_px": "Its width.",
@@ -120,7 +122,7 @@ MEANINGS = {
     "page_minutes": "The time that the pages were on the screen.",
     "model": "The model, and what it was fitted on.",
     "responses.item": "What was asked.",
-    "value": "The answer: an image's AOI, an option's number (5 is not knowing), or a count.",
+    "value": "The answer: an AOI, an option's number (5 is not knowing), a count, word or rating.",
     "rt_ms": "Time from the page's or question's onset to the answer.",
     "correct": "1 if the answer was right.",
     "responses.x_px": "Where the click was, from the left.",
@@ -147,7 +149,19 @@ MEANINGS = {
     **{name: f"The image's {which} visit time, in ms." for name, which in _TIMES.items()},
     **{f"{name}p": f"{name} as a share of the page's duration." for name in _TIMES},
     **{f"{name}r": f"The rank of {name} on the page; 1 is the longest." for name in _TIMES},
-    "condition": "How the passage was to be read.",
+    "condition": "How the passage was to be read, or the task under which the picture was seen.",
+    "cue": "Object search: what was to be found.",
+    "present": "Object search: 1 if the picture holds it.",
+    "answer": "yes or no in an object search; left or right in a saliency search.",
+    "click_x": "Explicit judgement: the click, as a share of the picture's width from its left.",
+    "click_y": "Explicit judgement: the click, as a share of the picture's height from its top.",
+    **{
+        name: f"The rating of {name.replace('_', ' ')}, from -150 (No) to 150 (Yes)."
+        for name in SCALES
+    },
+    "scale_order": "The rating scales from the top, separated by semicolons.",
+    "reversed_scales": "The scales that had Yes on the left. Their ratings are already corrected.",
+    "reversed": "1 if the scale had Yes on the left. The value is already corrected.",
     "topic": "The passage's topic.",
     "shared_by": "Who else reads the passage: all, a pair, or nobody.",
     "source": "Who wrote the passage.",

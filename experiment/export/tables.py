@@ -117,11 +117,13 @@ class SessionTables:
 
     @property
     def page_pictures(self) -> dict[str, Path]:
-        return {
-            page["page"]: part.part.path / Path(page["columns"]["picture"]).name
-            for part, page in self.each_page()
-            if page["columns"].get("picture")
-        }
+        pictures = {}
+        for part, page in self.each_page():
+            if name := page["columns"].get("picture"):
+                path = part.part.path / Path(name).name
+                if page["columns"].get("ended_by") != "crash" or _is_whole_png(path):
+                    pictures[page["page"]] = path
+        return pictures
 
     def each_page(self) -> Iterator[tuple[PartData, Event]]:
         return ((part, page) for part in self.parts for page in part.pages)
@@ -210,6 +212,10 @@ class SessionTables:
                     rows = fields.drop_in_place("sample").cast(pl.Int64)
                     kept = rows < len(session_ms)
                     yield fields.filter(kept).insert_column(0, session_ms.gather(rows.filter(kept)))
+
+
+def _is_whole_png(path: Path) -> bool:
+    return path.is_file() and path.read_bytes()[-8:-4] == b"IEND"
 
 
 def _samples(part: PartData) -> pl.DataFrame:

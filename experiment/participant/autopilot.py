@@ -6,12 +6,16 @@ from random import Random
 
 from experiment.participant.reader import Reader
 from experiment.participant.search import Bout, Searcher
+from experiment.participant.viewer import Viewer
 from experiment.screens.view import (
     SKIP_PAGE,
+    Behold,
     Click,
     Fixate,
     Input,
+    Judge,
     Press,
+    Rate,
     Read,
     Recall,
     Search,
@@ -44,6 +48,7 @@ class SimulatedParticipant:
         self._random = Random(f"participant {seed}")
         self._searcher = Searcher(self._random, gaze.screen)
         self._reader = Reader(self._random, gaze.screen)
+        self._viewer = Viewer(seed, self._random, gaze.screen)
         self._random.seed(f"{seed} {session}")  # the same person, on another day
         self._bouts: Iterator[Bout] = iter(())
         self._due_s = inf
@@ -91,6 +96,19 @@ class SimulatedParticipant:
             next_button = view.buttons.get("next")
             next_px = next_button.box.centre if next_button else None
             yield from self._page(self._searcher.search(cue, next_px))
+        elif isinstance(cue, Behold):
+            yield from self._viewer.behold(cue)
+        elif isinstance(cue, Judge):
+            answer = self._viewer.judge(cue.picture)
+            if isinstance(answer, str):
+                yield from self._press(view, answer, self._random.uniform(0.4, 1.2))
+            while isinstance(answer, Click):
+                yield Bout([Look(*answer, _HURRIED_PRESS_S if self._hurried else 0.9)], answer)
+        elif isinstance(cue, Rate):
+            if not cue.unset:
+                yield from self._press(view, "next", 0.5)
+            bout = self._viewer.rate(cue)
+            yield Bout([Look(0, 0, 0.02)], bout.then) if self._hurried else bout
 
     def _press(self, view: View, name: str, think_s: float) -> Iterator[Bout]:
         at = view.buttons[name].box.centre

@@ -40,7 +40,7 @@ class Shown(NamedTuple):
 
 
 def has_images(page: Page) -> bool:
-    return len(page.aois) > 1 and not page.words
+    return len(page.aois) > 1 and not (page.words or page.frame)
 
 
 def as_shown(page: Page, path: Path | None) -> Shown | None:

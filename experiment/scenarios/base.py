@@ -11,11 +11,15 @@ from experiment.screens.view import View
 from experiment.session.pages import Pages
 from experiment.session.stage import Stage
 from experiment.settings.base import LocalPath, Settings, key
+from experiment.settings.image_contents import read_contents
 from experiment.settings.passage_files import read_passages
 from experiment.settings.sections import Images, Passages
+from stimuli.areas import Box
 from stimuli.drawings import Drawings
 from stimuli.images import Collection, ImageFolder
 from stimuli.passages import Passage
+from stimuli.scenes import Pictures
+from tracker.errors import GazelabError
 from tracker.screen import Point
 
 MAX_PAGES = 2000
@@ -47,6 +51,14 @@ class Materials:
             folder, fit = self._settings.folder, self._settings.fit
             self._images = ImageFolder(folder, fit) if folder else Drawings()
         return self._images
+
+    @cached_property
+    def pictures(self) -> Pictures:
+        """The images, to be shown one at a time."""
+        table = self._settings.contents
+        if table and not self._settings.folder:
+            raise GazelabError(f"{table} describes your own images; set images.folder too.")
+        return Pictures(self.images, read_contents(table, self.images) if table else None)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -91,6 +103,8 @@ class Trial(NamedTuple):
     """Shows one page, through `Pages.show`."""
     announce: Callable[[], None] | None = None
     """Comes before the cross."""
+    frame: Box | None = None
+    """The first view's `image` AOI, so that models can work on it ahead of the page."""
 
 
 class Block(Settings, ABC):
@@ -115,6 +129,8 @@ class Block(Settings, ABC):
 class PlannedBlock(ABC):
     labels: Sequence[str] = ()
     """What is predicted after each page."""
+    conditions: Sequence[str] = ()
+    """The values of its `condition` column, if it has its own."""
     page_s = 10.0
     """A page's usual length."""
 

@@ -17,6 +17,7 @@ from experiment.scenarios.base import (
     practice_key,
 )
 from experiment.scenarios.reading_design import (
+    CONDITIONS,
     RCIR_V1_PAGES,
     Assigned,
     Condition,
@@ -124,6 +125,7 @@ def plan_trial(
 
 class _Planned(PlannedBlock):
     labels = ("condition", "comprehension")
+    conditions = CONDITIONS
     page_s = 85.0
 
     def __init__(self, settings: Reading, planning: Planning) -> None:

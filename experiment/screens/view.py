@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from PIL.Image import Image
 
 from stimuli.areas import Box, ImageArea
+from stimuli.scenes import Thing
 from stimuli.text import Word
 from tracker.screen import Point
 
@@ -34,6 +35,9 @@ RECALIBRATE = Key("f5")
 class Button(NamedTuple):
     box: Box
     keys: tuple[str, ...] = ()
+
+    def takes(self, given: Input) -> bool:
+        return self.box.holds(*given) if isinstance(given, Click) else given.name in self.keys
 
 
 class Press(NamedTuple):
@@ -68,7 +72,40 @@ class Recall(NamedTuple):
     right: int | None = None
 
 
-Cue = Press | Fixate | Search | Read | Recall
+class Behold(NamedTuple):
+    """Look at one picture, under a task."""
+
+    name: str
+    box: Box
+    things: Sequence[Thing]
+    """Empty if nobody knows where anything is."""
+    task: str = "free_viewing"
+    sought: str | None = None
+    present: bool = False
+
+
+class Judge(NamedTuple):
+    """Answer for the picture that was looked at last."""
+
+    picture: Behold
+
+
+class Rate(NamedTuple):
+    picture: Behold
+    unset: Mapping[str, tuple[Point, Point]]
+    """From the top, each such scale's No end and Yes end."""
+    begun: bool
+
+
+Cue = Press | Fixate | Search | Read | Recall | Behold | Judge | Rate
+
+
+class Amendment(NamedTuple):
+    """How a view differs from the one before, so that the display need not load it whole."""
+
+    first: "View"
+    """The view that a series of amendments began with. It cannot be shown again afterwards."""
+    patches: Sequence[tuple[Box, Image]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +117,7 @@ class View:
     cue: Cue | None = None
     """What the view asks of a participant, in a form that the simulated one can read."""
     pointer: bool = True
+    amends: Amendment | None = None
 
     @cached_property
     def picture(self) -> Image:
@@ -87,7 +125,7 @@ class View:
 
     @cached_property
     def pixels(self) -> bytes:
-        return self.picture.convert("RGBA").tobytes("raw", "BGRA")
+        return as_pixels(self.picture)
 
     def prepare(self) -> bytes:
         """Draw the view now, so that the display need not."""
@@ -95,6 +133,11 @@ class View:
 
     def pressed(self, given: Input) -> str | None:
         for name, button in self.buttons.items():
-            if button.box.holds(*given) if isinstance(given, Click) else given.name in button.keys:
+            if button.takes(given):
                 return name
         return None
+
+
+def as_pixels(picture: Image) -> bytes:
+    """In the framebuffer's own order."""
+    return picture.convert("RGBA").tobytes("raw", "BGRA")

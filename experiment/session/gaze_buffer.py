@@ -2,12 +2,16 @@
 
 from array import array
 from bisect import bisect_left
+from operator import attrgetter
 
 import numpy as np
 
 from classify.page import Floats, page_samples
+from classify.pupil import EYE_COLUMNS, pupil_trace
 from tracker import Gaze, Sample
 from tracker.correction import Correction
+
+_pupils = attrgetter(*EYE_COLUMNS)
 
 
 class GazeBuffer:
@@ -15,6 +19,7 @@ class GazeBuffer:
         self.correction: Correction | None = None
         self._gaze = gaze
         self._columns = array("d"), array("d"), array("d")
+        self._pupils = array("d")
         self._unread: list[Sample] = []
 
     def take_new(self) -> list[Sample]:
@@ -30,10 +35,17 @@ class GazeBuffer:
         t_s, x_px, y_px = (np.frombuffer(column[span]) for column in self._columns)
         return page_samples(t_s, x_px, y_px, start_s)
 
+    def pupil_of(self, samples: Floats, start_s: float) -> Floats | None:
+        """For the samples that `between` has just given."""
+        first, width = bisect_left(self._columns[0], start_s), len(EYE_COLUMNS)
+        sizes = np.frombuffer(self._pupils[first * width : (first + len(samples)) * width])
+        return pupil_trace(samples[:, 0], sizes.reshape(-1, width))
+
     def forget(self, before_s: float) -> None:
         count = bisect_left(self._columns[0], before_s)
         for column in self._columns:
             del column[:count]
+        del self._pupils[: count * len(EYE_COLUMNS)]
 
     def _fetch(self) -> None:
         t_s, x_px, y_px = self._columns
@@ -43,3 +55,4 @@ class GazeBuffer:
             t_s.append(sample.t_s)
             x_px.append(sample.x_px)
             y_px.append(sample.y_px)
+            self._pupils.extend(_pupils(sample))

@@ -5,16 +5,30 @@ from dataclasses import replace
 from queue import SimpleQueue
 
 import numpy as np
+from PIL import Image
 
 from classify.models.files import load_model
 from classify.online import Labeller
 from classify.page import Page
-from classify.study.pages import entries
+from classify.scene import Scene, ShownScene
 from experiment.export.tables import SessionTables
-from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
+from experiment.session.messages import (
+    Failed,
+    Labelled,
+    Learn,
+    Prepare,
+    Ready,
+    Reply,
+    Request,
+    Start,
+    ToLabel,
+)
 from experiment.session.stored import Session
 from tracker import GazelabError
 from tracker.process import link_to_parent
+
+_SCENES_KEPT = 3
+"""The last page is learnt from only after the next one has been prepared, perhaps twice."""
 
 
 def _warm_up_pages() -> list[Page]:
@@ -23,23 +37,33 @@ def _warm_up_pages() -> list[Page]:
         [np.arange(200) * 10.0, np.repeat([50.0, 250], 100), np.full(200, 50)]
     )
     image = Page(["1", "2"], np.array([[0.0, 0, 100, 100], [200, 0, 100, 100]]), 2000, samples)
-    return [image, replace(image, words=["a", "b"], lines=np.ones(2))]
+    pictured = replace(image, scene=ShownScene(Image.linear_gradient("L"), None))
+    return [image, pictured, replace(image, words=["a", "b"], lines=np.ones(2))]
 
 
 class LabellingService:
     def __init__(self, reply: Callable[[Reply], None]) -> None:
         self._reply = reply
+        self._scenes: dict[int | None, Scene] = {}
 
-    def handle(self, request: Start | ToLabel | Learn) -> None:
+    def handle(self, request: Request) -> None:
         if isinstance(request, ToLabel):
-            self._reply(Labelled(request.name, self._labeller.label(request.page)))
+            self._reply(Labelled(request.name, self._labeller.label(self._with_scene(request))))
         elif isinstance(request, Learn):
-            self._labeller.learn(request.page, request.truth)
+            self._labeller.learn(self._with_scene(request), request.truth)
+        elif isinstance(request, Prepare):
+            self._scenes[request.number] = request.scene
+            self._scenes.pop(request.number - _SCENES_KEPT, None)
+            self._labeller.prepare(request.scene, request.skips)
         else:
             try:
                 self._reply(self._start(request))
             except GazelabError as error:
                 self._reply(Failed(str(error)))
+
+    def _with_scene(self, request: ToLabel | Learn) -> Page:
+        scene = self._scenes.get(request.scene)
+        return replace(request.page, scene=scene) if scene else request.page
 
     def _start(self, start: Start) -> Ready:
         session = Session(start.session)
@@ -49,7 +73,7 @@ class LabellingService:
         problems = []
         for path in [] if began else start.earlier_sessions:
             try:
-                for entry in entries(SessionTables(Session(path)).study()):
+                for entry in SessionTables(Session(path)).entries():
                     self._labeller.learn(entry.page, entry.truth)
             except GazelabError as error:
                 problems.append(str(error))
@@ -57,15 +81,15 @@ class LabellingService:
             self._labeller.label(page)
         memories, owed = dict(self._labeller.memories), {}
         labelled = {event["page"] for event in session.events("labels")}
-        for entry in entries(SessionTables(session).study()) if session.pages else ():
+        for entry in SessionTables(session).entries() if session.pages else ():
             if entry.row["page"] not in labelled:
                 owed[entry.row["page"]] = self._labeller.label(entry.page)
             self._labeller.learn(entry.page, entry.truth)
-        return Ready(memories, problems, owed)
+        return Ready(memories, problems, owed, self._labeller.reads_scenes)
 
 
 def main() -> None:
-    requests: SimpleQueue[Start | ToLabel | Learn | None] = SimpleQueue()
+    requests: SimpleQueue[Request | None] = SimpleQueue()
     parent = link_to_parent(requests.put)
     service = LabellingService(parent.send)
     try:

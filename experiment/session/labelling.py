@@ -1,13 +1,27 @@
 """The session's side of labelling: sends each page off, and logs and scores what comes back."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from queue import SimpleQueue
 from time import perf_counter, sleep
 
+import numpy as np
+
+from classify.page import Page
+from classify.scene import Rectangle, ShownScene
+from experiment.screens.view import View
 from experiment.session.folder import SessionFolder
-from experiment.session.messages import Failed, Labelled, Learn, Ready, Reply, Start, ToLabel
+from experiment.session.messages import (
+    Failed,
+    Labelled,
+    Learn,
+    Prepare,
+    Ready,
+    Reply,
+    Request,
+    Start,
+    ToLabel,
+)
 from experiment.session.scoreboard import Finished, Scoreboard
 from experiment.session.terminal import Terminal
 from tracker import Gaze, GazelabError
@@ -36,8 +50,11 @@ class Labelling:
         self._last: Finished | None = None
         self._scoreboard = Scoreboard()
         self._closing = self._dead = False
+        self._reads_scenes = False
+        self._handed_over: tuple[View, Rectangle | None] | None = None
+        self._scenes = 0
         self._child = None
-        self._send: Callable[[Start | ToLabel | Learn], None]
+        self._send: Callable[[Request], None]
         if inline:
             from experiment.session.labeller import LabellingService
 
@@ -56,7 +73,23 @@ class Labelling:
             self._terminal.warn(f"an earlier session is left out of the model: {problem}")
         for page, labels in reply.owed.items():
             self._folder.log("labels", self._gaze.now_s(), page=page, labels=labels)
+        self._reads_scenes = reply.reads_scenes
         return reply
+
+    def prepare(self, view: View, frame: Rectangle | None, skips: Sequence[str]) -> None:
+        """Lets the models work ahead of a page. The thread that draws it may call this."""
+        if self._child:
+            self.hand_over(view, frame, skips)
+
+    def hand_over(self, view: View, frame: Rectangle | None, skips: Sequence[str]) -> int | None:
+        """The number by which the labeller knows this picture, if any model wants it."""
+        if not self._reads_scenes:
+            return None
+        if self._handed_over != (view, frame):
+            self._handed_over = view, frame
+            self._scenes += 1
+            self._send(Prepare(self._scenes, ShownScene(view.picture, frame), skips))
+        return self._scenes
 
     def submit(self, finished: Finished) -> None:
         self._request(finished)
@@ -86,15 +119,14 @@ class Labelling:
         self._settle()
         if finished := self._last:
             self._last = None
-            self._send(Learn(finished.page, dict(finished.truth)))
+            self._send(Learn(finished.page, dict(finished.truth), finished.scene))
 
     def _settle(self) -> None:
         """No more gaze will come for the last page."""
         if finished := self._unsettled:
             self._unsettled = None
-            samples = finished.samples()
-            if finished.page.samples is None or len(samples) != len(finished.page.samples):
-                finished.page = replace(finished.page, samples=samples)
+            if _differs(page := finished.remake(), finished.page):
+                finished.page = page
                 self._request(finished)
 
     def close(self) -> None:
@@ -106,7 +138,7 @@ class Labelling:
 
     def _request(self, finished: Finished) -> None:
         self._unanswered[finished.name] += 1
-        self._send(ToLabel(finished.name, finished.page))
+        self._send(ToLabel(finished.name, finished.page, finished.scene))
 
     def _receive(self, reply: Reply | None) -> None:
         self._replies.put((reply, perf_counter()))
@@ -120,3 +152,9 @@ class Labelling:
         self._folder.log("labels", finished.end_s, **details)
         labels = [label._asdict() for label in reply.labels]
         self._gaze.send(Publish("labels", {"page": reply.name, "labels": labels}))
+
+
+def _differs(page: Page, other: Page) -> bool:
+    return page.duration_ms != other.duration_ms or not np.array_equal(
+        np.asarray(page.samples), np.asarray(other.samples), equal_nan=True
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from classify.models.base import Memory
 from classify.page import Label, Page, Truth
+from classify.scene import Scene
 
 
 class Start(NamedTuple):
@@ -14,14 +15,24 @@ class Start(NamedTuple):
     use_truth: bool
 
 
+class Prepare(NamedTuple):
+    """A picture is sent once, ahead of its page, which then names it by its number."""
+
+    number: int
+    scene: Scene
+    skips: Sequence[str]
+
+
 class ToLabel(NamedTuple):
     name: str
     page: Page
+    scene: int | None
 
 
 class Learn(NamedTuple):
     page: Page
     truth: Truth
+    scene: int | None
 
 
 class Ready(NamedTuple):
@@ -30,6 +41,7 @@ class Ready(NamedTuple):
     problems: list[str]
     owed: dict[str, list[Label]]
     """The labels of pages that an interruption left without any."""
+    reads_scenes: bool
 
 
 class Labelled(NamedTuple):
@@ -41,4 +53,5 @@ class Failed(NamedTuple):
     message: str
 
 
+Request = Start | Prepare | ToLabel | Learn
 Reply = Ready | Labelled | Failed

@@ -12,6 +12,7 @@ from classify.models.columns import class_key
 from classify.models.files import read_model_file, starting_model
 from experiment.scenarios.base import PlannedBlock
 from experiment.scenarios.image_search import PlannedSearch
+from experiment.scenarios.one_picture import PlannedPictures
 from experiment.scenarios.reading import Reading
 from experiment.scenarios.reading_design import CONDITIONS
 from experiment.session.plan import Plan
@@ -39,6 +40,7 @@ def choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
         if content["kind"] == "TargetModel" and tuple(content["model"]["features"]) != EVIDENCE:
             raise GazelabError(f"The model {path} reads unknown features; train it again.")
         blocks = [block for block in plan.blocks if label in block.labels]
+        blocks = [block for block in blocks if _is_meant_for(content, block)] or blocks
         for misfit in (text for block in blocks for text in _misfits(content, block)):
             raise GazelabError(
                 f"The model {path} does not fit {name}, since {misfit}; train one on pages like "
@@ -46,16 +48,38 @@ def choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
             )
         chosen[label] = path
     starting = {label: path for label in plan.labels if (path := starting_model(label)).exists()}
+    if not any(isinstance(block.settings, Reading) for block in plan.blocks) and any(
+        block.conditions for block in plan.blocks
+    ):
+        starting.pop("condition", None)  # it tells ways of reading apart
     return starting | chosen
+
+
+def labels_to_skip(plan: Plan, block: PlannedBlock, models: Sequence[Path]) -> list[str]:
+    """Those of the other scenarios. Two may share `condition`, and its model knows only one."""
+    skips = [label for label in plan.labels if label not in block.labels]
+    if len({tuple(other.conditions) for other in plan.blocks if other.conditions}) > 1:
+        contents = map(read_model_file, models)
+        skips += [content["label"] for content in contents if not _is_meant_for(content, block)]
+    return list(dict.fromkeys(skips))
+
+
+def _is_meant_for(content: Mapping[str, Any], block: PlannedBlock) -> bool:
+    if content["label"] != "condition" or not block.conditions:
+        return True
+    return bool(set(map(class_key, content["model"]["outcome"]["classes"])) & set(block.conditions))
 
 
 def _misfits(content: Mapping[str, Any], block: PlannedBlock) -> Iterator[str]:
     label, model = content["label"], content["model"]
-    if isinstance(block, PlannedSearch):
-        if model.get("text_only"):
-            yield "it has only seen text and the pages hold pictures"
-        if label == "target":
-            yield from _target_misfits(content, block)
+    if isinstance(block, PlannedSearch | PlannedPictures) and model.get("text_only"):
+        yield "it has only seen text and the pages hold pictures"
+    if isinstance(block, PlannedSearch) and label == "target":
+        yield from _target_misfits(content, block)
+    elif isinstance(block, PlannedPictures) and label == "condition":
+        classes = model["outcome"]["classes"]
+        if not (classes and set(map(class_key, classes)) <= set(block.conditions)):
+            yield _other_conditions(classes, block.conditions)
     elif isinstance(block.settings, Reading):
         if label == "condition":
             yield from _condition_misfits(model["outcome"]["classes"])
@@ -75,8 +99,12 @@ def _target_misfits(content: Mapping[str, Any], block: PlannedSearch) -> Iterato
 
 def _condition_misfits(classes: Sequence[str | float]) -> Iterator[str]:
     if set(map(class_key, classes)) != set(CONDITIONS):
-        answers = ", ".join(map(str, classes)) or "a number"
-        yield f"it answers {answers} and the conditions are {', '.join(CONDITIONS)}"
+        yield _other_conditions(classes, CONDITIONS)
+
+
+def _other_conditions(classes: Sequence[str | float], conditions: Sequence[str]) -> str:
+    answers = ", ".join(map(str, classes)) or "a number"
+    return f"it answers {answers} and the conditions are {', '.join(conditions)}"
 
 
 def _score_misfits(outcome: Mapping[str, Any], questions: int) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.page import Page, Truth, skipped_labels, to_ms
+from classify.page import Page, Truth, picture_frame, skipped_labels, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
 from experiment.session.labelling import Labelling
 from experiment.session.progress import Progress
@@ -71,6 +71,9 @@ class OpenPage:
         )
         self._truth = {**pages.context, **stimulus.columns, **stimulus.truth}
         self.ended_by: str | None = None
+        self._frame = picture_frame(self._aois, self._boxes)
+        skips = skipped_labels(pages.context)
+        self._scene = pages.labelling.hand_over(stimulus.view, self._frame, skips)
         self.onset_s = stage.show(stimulus.view)
         number = pages.progress.pages + 1
         pages.progress.shown.update(row["item"] for row in stimulus.aois if "item" in row)
@@ -120,7 +123,13 @@ class OpenPage:
             words=self._words,
             lines=self._lines,
             skips=skipped_labels(self._columns),
+            frame=self._frame,
         )
+
+    def _for_models(self, end_s: float) -> Page:
+        page = self.so_far(end_s)
+        pupil = self._stage.recent.pupil_of(np.asarray(page.samples), self.onset_s)
+        return replace(page, pupil=pupil).without_scales()
 
     @property
     def complete(self) -> bool:
@@ -150,7 +159,7 @@ class OpenPage:
         until_s = stage.gaze.now_s() if end_s is None else end_s
         complete = self.complete
         ended_at = perf_counter() - (stage.gaze.now_s() - until_s)
-        page = self.so_far(until_s)
+        page = self._for_models(until_s)
         finished = Finished(
             self.name,
             self._pages.title + ("" if complete else f" ({how})"),
@@ -160,7 +169,8 @@ class OpenPage:
             scored=complete and not self._pages.context["practice"],
             end_s=until_s,
             ended_at=ended_at,
-            samples=lambda: stage.recent.between(self.onset_s, until_s),
+            remake=lambda: self._for_models(until_s),
+            scene=self._scene,
         )
         # If recording has failed, the disk may lack gaze seen here. `resume` labels what it has.
         if not (stage.gaze.failure or stage.folder.problem):

@@ -6,13 +6,15 @@ from functools import cache, partial
 
 from experiment.scenarios.base import Ends, PlannedBlock, Trial
 from experiment.screens.common import cross, message
-from experiment.screens.view import SKIP_PAGE, View
+from experiment.screens.view import SKIP_PAGE
 from experiment.session.calibration import Calibrator
 from experiment.session.drift import Drift, check_drift
+from experiment.session.models import labels_to_skip
 from experiment.session.pages import Pages
 from experiment.session.plan import Plan
 from experiment.session.questionnaire import ask_questionnaire
 from experiment.session.stage import Escape
+from experiment.session.stored import Session
 
 _DRIFTS_BEFORE_REVALIDATION = 3
 _UNATTENDED_WAIT_S = 15.0
@@ -57,6 +59,7 @@ class Runner:
         stage, pages, texts, settings = self._stage, self._pages, self._texts, block.settings
         ends = pages.progress.ends[number]
         first = len(ends)
+        skips = labels_to_skip(self._plan, block, Session(stage.folder.path).models)
         block.introduce(stage)
         while not _is_done(block, ends):
             index = len(ends)
@@ -73,7 +76,7 @@ class Runner:
             ):
                 self._take_break()
             trial = block.trial(index, pages)
-            drift = self._lead_up_to(trial)
+            drift = self._lead_up_to(trial, skips)
             pages.context = {
                 "scenario": settings.scenario,
                 "block": number,
@@ -81,16 +84,16 @@ class Runner:
                 "practice": int(done < 0),
                 "drift_deg": drift.error_deg,
             }
-            if foreign := [label for label in self._plan.labels if label not in block.labels]:
-                pages.context["skips_labels"] = ";".join(foreign)
+            if skips:
+                pages.context["skips_labels"] = ";".join(skips)
             place = "practice" if done < 0 else block.progress(done + 1, ends)
             pages.title = f"{settings.scenario}, {place}"
             trial.run()
 
-    def _lead_up_to(self, trial: Trial) -> Drift:
+    def _lead_up_to(self, trial: Trial, skips: Sequence[str]) -> Drift:
         """Make sure of the tracker and show the cross, while a thread draws the page."""
         stage = self._stage
-        drawing = stage.folder.painter.submit(_draw, trial.views if stage.display.visible else [])
+        drawing = stage.folder.painter.submit(self._draw, trial, skips)
         fixation = self._cross(trial.start_px)
         limit_deg = self._plan.protocol.calibration.max_drift_deg
         # An autopilot on a real tracker has no eyes to wait for.
@@ -123,6 +126,13 @@ class Runner:
         for view in trial.views:
             stage.display.load(view)
         return drift
+
+    def _draw(self, trial: Trial, skips: Sequence[str]) -> None:
+        for view in trial.views if self._stage.display.visible else ():
+            time.sleep(0.02)  # leaves the processor to the last page's labels
+            view.prepare()
+        if trial.views:
+            self._pages.labelling.prepare(trial.views[0], trial.frame, skips)
 
     def _revalidate_if_drifted(self) -> bool:
         if self._drifts != _DRIFTS_BEFORE_REVALIDATION:
@@ -171,9 +181,3 @@ class Runner:
 def _is_done(block: PlannedBlock, ends: Ends) -> bool:
     skipped = any(end["ended_by"] == "skip_block" for end in ends[-1:])
     return skipped or len(ends) >= block.pages or block.is_over(ends)
-
-
-def _draw(views: Sequence[View]) -> None:
-    for view in views:
-        time.sleep(0.02)  # leaves the processor to the last page's labels
-        view.prepare()

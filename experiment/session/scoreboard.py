@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from classify.page import Floats, Label, Page, Truth
+from classify.page import Label, Page, Truth
 from classify.scores import score_fairly
 
 
@@ -22,7 +22,9 @@ class Finished:
     end_s: float
     ended_at: float
     """By `perf_counter`, even if the session's clock is virtual."""
-    samples: Callable[[], Floats]
+    remake: Callable[[], Page]
+    """The page, with any samples that have arrived since."""
+    scene: int | None
     labels: list[Label] = field(default_factory=list)
 
 

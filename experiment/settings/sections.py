@@ -17,12 +17,15 @@ AnyCase = BeforeValidator(_lower)
 
 
 class Images(Settings):
-    """The images of the search scenarios."""
+    """The images of every scenario but reading."""
 
     folder: LocalPath | None = key(
         None, "Holds a folder of images for each concept; otherwise built-in drawings.", "photos"
     )
     fit: Annotated[Fit, AnyCase] = key("stretch", 'Or "crop" or "pad", to make images square.')
+    contents: LocalPath | None = key(
+        None, "Viewing tasks: a table of each image's objects; otherwise its folder.", "objects.csv"
+    )
 
 
 def _is_colour(name: str) -> str:

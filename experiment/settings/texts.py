@@ -125,6 +125,57 @@ class Texts(Settings):
     dont_know: str = "I don\u2019t know"
     answer_hint: str = "Press the number, click it, or say it aloud."
 
+    viewing_title: str = "Your task"
+    viewing_instructions: str = (
+        "You will see pictures, each for a moment. Before each, you are told what to do with it, "
+        "and then you look at the cross.\n\n"
+        "If there is a question, it comes when the time is up."
+    )
+    free_viewing_name: str = "Just look"
+    free_viewing: str = "Look at each picture as you please. Nothing will be asked."
+    object_search_name: str = "Search"
+    object_search: str = (
+        "Before each picture, something is named. Search the picture for it, and then say whether "
+        "it was there."
+    )
+    object_cue: str = "Look for: {concept}"
+    object_question: str = "Was it there: {concept}?"
+    object_present: str = "Yes (\u2190)"
+    object_absent: str = "No (\u2192)"
+    saliency_search_name: str = "Left or right?"
+    saliency_search: str = (
+        "Find what stands out most in each picture, and then say whether it was in the left or the "
+        "right half."
+    )
+    saliency_question: str = "Which half held what stood out most?"
+    left_half: str = "Left (\u2190)"
+    right_half: str = "Right (\u2192)"
+    explicit_judgement_name: str = "Choose a point"
+    explicit_judgement: str = (
+        "Find the point that stands out most in each picture. When the pointer appears, click it."
+    )
+    judgement_question: str = "Click the point that stands out most."
+
+    ratings_title: str = "Your task"
+    ratings_instructions: str = (
+        "Take each picture as an advertisement, and say how far eight statements hold for it. "
+        "Their order changes each time, and so do the sides of Yes and No.\n\n"
+        "The up and down arrows choose a scale. Hold the left or right arrow to move its marker, "
+        "or tap for a small step. You can also click a scale, or press or say 1 to 9.\n\n"
+        "When all are set, press Space. Before each picture, look at the cross."
+    )
+    ratings_hint: str = "\u2191 \u2193 choose a scale     \u2190 \u2192 tap or hold to set it"
+    scale_no: str = "No"
+    scale_yes: str = "Yes"
+    scale_brand_experience: str = "I have bought from this advertiser, or dealt with them, before"
+    scale_interest: str = "The advertisement interests me"
+    scale_understanding: str = "I find the advertisement easy to understand"
+    scale_relevance: str = "The advertisement is meant for someone like me"
+    scale_valence: str = "I like the advertisement"
+    scale_memory: str = "I had seen the advertisement before this study"
+    scale_purchase_intention: str = "I would like to buy what is advertised"
+    scale_originality: str = "The advertisement stands out from others"
+
     questionnaire_title: str = "How was the session?"
     questionnaire: str = "Rate each from 1 (very weak) to 10 (very strong)."
     general_discomfort: str = "General discomfort"

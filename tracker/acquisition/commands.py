@@ -63,6 +63,8 @@ class Look(NamedTuple):
     x_px: float
     y_px: float
     duration_s: float
+    dilation_mm: float = 0.0
+    """How far effort or interest widens the pupil, which follows within about a second."""
 
 
 class Follow(NamedTuple):

@@ -11,7 +11,7 @@ const LABELS = {
 };
 const KEYS = { Backspace: "delete", Enter: "next" };
 /** These views are shown afresh after each press, and take the presses that were meant for the last. */
-const TYPED = ["errors", "questionnaire"];
+const TYPED = ["errors", "questionnaire", "ratings"];
 const DOUBLE_CLICK_MS = 400;
 const isGrade = (name) => name.includes(" ");
 
