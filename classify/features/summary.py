@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -36,4 +37,11 @@ def entropy(counts: Floats | np.typing.NDArray[np.intp]) -> float:
 
 
 def numbered(name: str, values: Iterable[float]) -> Features:
-    return {f"{name}_{number}": value for number, value in enumerate(values, 1)}
+    listed = list(values)
+    return dict(zip(_names(name, len(listed)), listed, strict=True))
+
+
+@cache
+def _names(name: str, count: int) -> list[str]:
+    """Kept, so that a large study's pages share their features' names."""
+    return [f"{name}_{number}" for number in range(1, count + 1)]

@@ -9,13 +9,14 @@ from scipy.optimize import minimize
 
 from classify.features.gaze import gaze_features
 from classify.models.base import Model
-from classify.models.blend import balance, softmax
+from classify.models.blend import MEMBERS, balance
 from classify.models.examples import Example, Task, gather
 from classify.models.le import train_le
+from classify.models.network import softmax
 from classify.models.outcome import interval
 from classify.models.pages import Blend, PageModel, with_condition
 from classify.models.scaling import Scaling
-from classify.models.views import Views
+from classify.models.views import Views, page_orders
 from classify.page import Floats
 from classify.study.pages import Entry
 from tracker.errors import GazelabError, suggest
@@ -53,10 +54,10 @@ def _fit(
     rows = np.array([scaling.row(gaze_features(one.page)) for one in pages])
     if condition:
         rows = with_condition(rows, condition[1])
-    views = Views(rows, [page.participant for page in pages])
+    views = Views(rows, page_orders(pages, task))
     known, answers, later = task.known, task.answers, views.later
 
-    members = np.empty((len(known), 4, answers.shape[1]))
+    members = np.empty((len(known), 2 * MEMBERS, answers.shape[1]))
     for train, test in task.splits():
         members[test] = views.scores(*views.fit(known[train], answers[train]), known[test])
     held_out = np.empty_like(answers)
@@ -65,9 +66,9 @@ def _fit(
         weights = _blend_weights(members[train], answers[train], later[known[train]])
         held_out[test] = _estimates(members[test], weights, later[known[test]])
 
-    pairs = views.fit(known, answers)
+    panels = views.fit(known, answers)
     weights = _blend_weights(members, answers, later[known])
-    estimates = _estimates(views.scores(*pairs, np.arange(len(pages))), weights, later)
+    estimates = _estimates(views.scores(*panels, np.arange(len(pages))), weights, later)
     estimates[known] = held_out
     outcome = task.outcome
     if not outcome.classes:
@@ -78,7 +79,7 @@ def _fit(
         name,
         outcome,
         scaling,
-        Blend(*pairs, weights, views.scales),
+        Blend(*panels, weights, views.scales),
         _components(rows[known]),
         task.text_only,
         condition[0] if condition else None,
@@ -88,12 +89,14 @@ def _fit(
 
 
 def _estimates(members: Floats, weights: Floats, later: np.typing.NDArray[np.bool_]) -> Floats:
-    scores = np.where(later[:, None], weights[2:] @ members, weights[:2] @ members[:, :2])
+    scores = np.where(
+        later[:, None], weights[MEMBERS:] @ members, weights[:MEMBERS] @ members[:, :MEMBERS]
+    )
     return softmax(scores) if scores.shape[1] > 1 else scores
 
 
 def _blend_weights(members: Floats, answers: Floats, later: np.typing.NDArray[np.bool_]) -> Floats:
-    first = _stack(members[:, :2], answers)
+    first = _stack(members[:, :MEMBERS], answers)
     return np.concatenate(
         [first, _stack(members[later], answers[later]) if later.any() else np.tile(first / 2, 2)]
     )

@@ -1,6 +1,6 @@
 """One label for a whole page: its reading condition, comprehension, or any other column.
 
-One pair of models judges the page alone. From a participant's second page on, another also sees
+One panel of models judges the page alone. From a participant's second page on, another also sees
 how it differs from their earlier pages. The second is fitted on shuffled pages and never on first
 ones, so neither can learn a page's place in the protocol. Earlier pages' truth corrects the result.
 """
@@ -12,8 +12,10 @@ import numpy as np
 
 from classify.features.gaze import gaze_features
 from classify.models import history, personal
+from classify.models.arrays import pack, unpack
 from classify.models.base import Memory, Model
-from classify.models.blend import Pair, softmax
+from classify.models.blend import MEMBERS, Panel
+from classify.models.network import softmax
 from classify.models.outcome import Outcome
 from classify.models.scaling import Scaling
 from classify.page import Floats, Label, Page, Truth
@@ -23,19 +25,19 @@ _LEAST_PROBABILITY = 1e-3
 
 @dataclass
 class Blend:
-    alone: Pair
-    compared: Pair | None
+    alone: Panel
+    compared: Panel | None
     """None if too few training pages had earlier ones."""
     weights: Floats
-    """Of the two models in `alone` for a first page, then of all four for a later page."""
+    """Of the models in `alone` for a first page, then of both panels' for a later page."""
     scales: Floats
 
     def scores(self, row: Floats, earlier: Floats | None) -> Floats:
         alone = self.alone.scores(row[None])[0]
         if earlier is None or self.compared is None:
-            return np.asarray(self.weights[:2] @ alone)
+            return np.asarray(self.weights[:MEMBERS] @ alone)
         compared = self.compared.scores(history.compare(row, earlier, self.scales)[None])[0]
-        return np.asarray(self.weights[2:] @ np.concatenate([alone, compared]))
+        return np.asarray(self.weights[MEMBERS:] @ np.concatenate([alone, compared]))
 
 
 @dataclass
@@ -102,23 +104,23 @@ class PageModel(Model):
             "alone": self.blend.alone.to_json(),
             "compared": self.blend.compared and self.blend.compared.to_json(),
             "weights": self.blend.weights.tolist(),
-            "scales": self.blend.scales.tolist(),
-            "components": self.components.tolist(),
+            "scales": pack(self.blend.scales),
+            "components": pack(self.components),
             "text_only": self.text_only,
             "condition": condition and [condition.label, condition.name, condition.to_json()],
         }
 
     @classmethod
     def from_json(cls, label: str, name: str, saved: dict[str, Any]) -> Self:
-        compared = Pair.from_json(saved["compared"]) if saved["compared"] else None
-        weights, scales = np.array(saved["weights"]), np.array(saved["scales"])
+        compared = Panel.from_json(saved["compared"]) if saved["compared"] else None
+        weights, scales = np.array(saved["weights"]), unpack(saved["scales"])
         return cls(
             label,
             name,
             Outcome(**saved["outcome"]),
             Scaling.from_json(saved["scaling"]),
-            Blend(Pair.from_json(saved["alone"]), compared, weights, scales),
-            np.array(saved["components"]),
+            Blend(Panel.from_json(saved["alone"]), compared, weights, scales),
+            unpack(saved["components"]),
             saved["text_only"],
             saved["condition"] and cls.from_json(*saved["condition"]),
         )
