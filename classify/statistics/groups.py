@@ -75,7 +75,7 @@ def bonferroni(p: Floats) -> Floats:
 
 
 def spearman(first: Floats, second: Floats) -> tuple[float, float, int] | None:
-    """Rho, p, and the number of pairs that are known. None if that is too few or one is constant."""
+    """Rho, p, and the number of known pairs. None if that is too few, or a side is constant."""
     known = np.isfinite(first + second)
     first, second = first[known], second[known]
     if len(first) < FEWEST_VALUES or not (np.ptp(first) and np.ptp(second)):

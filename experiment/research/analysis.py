@@ -8,7 +8,13 @@ import polars as pl
 from classify.page import Page
 from experiment.report.document import Document
 from experiment.report.methods import counted
-from experiment.research import analysis_questionnaire, image_statistics, reading_statistics
+from experiment.research import (
+    analysis_questionnaire,
+    image_statistics,
+    rating_statistics,
+    reading_statistics,
+    viewing_statistics,
+)
 from experiment.research.analysis_study import Material
 from tracker import GazelabError
 
@@ -28,7 +34,13 @@ class Analysis(Protocol):
         """Adds its sections, and returns its tables by the names of their CSV files."""
 
 
-ANALYSES: Sequence[Analysis] = (image_statistics, reading_statistics, analysis_questionnaire)
+ANALYSES: Sequence[Analysis] = (
+    image_statistics,
+    reading_statistics,
+    viewing_statistics,
+    rating_statistics,
+    analysis_questionnaire,
+)
 
 
 def analyse(

@@ -14,7 +14,13 @@ from classify.evaluation.comparison import Tables, compare
 from classify.evaluation.pages import plan as page_plan
 from experiment.report.document import Document
 from experiment.report.methods import counted
-from experiment.research import image_sections, le_sections, score_curves, score_sections
+from experiment.research import (
+    boisvert_sections,
+    image_sections,
+    le_sections,
+    score_curves,
+    score_sections,
+)
 from experiment.research.score_tables import lines
 from tracker import GazelabError
 
@@ -117,4 +123,5 @@ def report(parts: Sequence[Part], study: str, warning: str, notes: Sequence[str]
         else:
             score_curves.add_sections(document, part.tables)
             le_sections.add_sections(document, part.tables)
+            boisvert_sections.add_sections(document, part.tables, part.cases)
     return document

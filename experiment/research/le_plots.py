@@ -18,7 +18,7 @@ def elimination(steps: pl.DataFrame, measure: str) -> Figure:
     figure = Figure((6, 3))
     axes = figure.subplots()
     for part in steps.partition_by("split", maintain_order=True):
-        curve = part.group_by("kept").agg(pl.mean("inner_score")).sort("kept")
+        curve = part.group_by("step").agg(pl.max("kept"), pl.mean("inner_score")).sort("step")
         axes.plot(curve["kept"], curve["inner_score"], "o-", label=part["split"][0])
     axes.set(xscale="log", xlabel="Features kept", ylabel=title(measure))
     axes.set_xticks(curve["kept"], map(str, curve["kept"]))
@@ -65,7 +65,7 @@ def swarm(names: Sequence[str], values: pl.DataFrame) -> Figure:
 
 @plot
 def boxes(groups: Mapping[str, Floats], measure: str) -> Figure:
-    figure = Figure((max(3.8, len(groups)), 3))
+    figure = Figure((max(3.8, 0.95 * len(groups)), 3))
     axes = figure.subplots()
     axes.boxplot(
         list(groups.values()),
@@ -74,7 +74,7 @@ def boxes(groups: Mapping[str, Floats], measure: str) -> Figure:
         flierprops={"markersize": 2, "markeredgecolor": GREY},
         medianprops={"color": BLUE, "linewidth": 2},
     )
-    axes.set_ylabel(measure)
+    axes.set(xlabel="Condition", ylabel=measure)
     axes.grid(axis="y")
     return figure
 

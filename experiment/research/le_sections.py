@@ -91,13 +91,10 @@ def _add_elimination(document: Document, tables: Tables) -> None:
         le_plots.elimination(tables["elimination"], headline(tables["scores"])),
         "The score of inner folds of the training pages, as features are dropped (Figure 5.8).",
     )
-    folds = tables["elimination"].group_by("split", "kept").len().group_by("split").sum()
-    steps = tables["elimination"].group_by("split").agg(steps=pl.col("kept").n_unique())
+    folds = tables["elimination"].filter(step=0).group_by("split").len("folds")
     kept = tables["selection"].filter(selection="rfe").group_by("split", "feature").len("kept_in")
-    shares = kept.join(folds, "split").join(steps, "split").sort("split", "feature")
-    table = shares.with_columns(share=pl.col("kept_in") * pl.col("steps") / pl.col("len")).pivot(
-        "split", index="feature", values="share"
-    )
+    shares = kept.join(folds, "split").with_columns(share=pl.col("kept_in") / pl.col("folds"))
+    table = shares.sort("split").pivot("split", index="feature", values="share")
     splits = table.columns[1:]
     table = table.fill_null(0).sort(-pl.sum_horizontal(splits), "feature")[:_SHOWN_FEATURES]
     caption = "The features kept most often, with the share of folds"

@@ -184,8 +184,9 @@ def _add_correlations(document: Document, table: pl.DataFrame, score: str) -> pl
     together, alone = _together_and_alone(table.sort(-pl.col("rho").abs(), maintain_order=True))
     _show(document, together[:_TOP], "The strongest of Spearman's correlations, over everybody")
     if len(alone):
-        tens = alone.group_by("participant").head(10).group_by("feature").len("participants")
-        common = tens.sort("participants", "feature", descending=[True, False])[:_TOP]
+        tens = alone.group_by("participant").head(10).group_by("feature")
+        counts = tens.agg(pl.len(), pl.col("rho").abs().max())
+        common = counts.sort("len", "rho", "feature", descending=True).drop("rho")[:_TOP]
         people, names = sorted(set(alone["participant"]))[:_MOST_PEOPLE], common["feature"]
         rho = {(who, name): r for who, name, r in alone["participant", "feature", "rho"].rows()}
         cells = np.array([[rho.get((who, name), np.nan) for who in people] for name in names])

@@ -28,13 +28,16 @@ def eliminate(work: Work, fold: Fold) -> Work:
     best, every = max(sorted(scores), key=scores.__getitem__), np.arange(len(work.answers))
     kept = next(kept for kept, _ in _path(work, every, every[:1]) if len(kept) == best)
     names = [work.names[at] for at in kept]
-    curve = [{"kept": count, "inner_score": score} for count, score in scores.items()]
+    curve = [
+        {"step": step, "kept": count, "inner_score": scores[count]}
+        for step, count in enumerate(scores)
+    ]
     found = [Finding("elimination", curve), Finding("selection", [{"feature": n} for n in names])]
     return replace(work.only(names), findings=[*work.findings, *found])
 
 
 def _path(work: Work, fit: Ints, held: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """The features left, and their guesses. Each step drops the half that LightGBM gains least by."""
+    """The features left, and their guesses. Each step drops the half with the least gain."""
     kept, answers = np.arange(len(work.names)), work.answers[fit]
     while True:
         gains, guesses = np.zeros(len(kept)), np.full(len(held), answers[0])

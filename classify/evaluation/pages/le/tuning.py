@@ -1,5 +1,6 @@
 """Tuning with Optuna, as in Le's section 6.4: LightGBM for classes, a random forest for numbers."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -23,12 +24,12 @@ def _boosting(trial: "Trial") -> dict[str, Any]:
     }
 
 
-def _forest(trial: "Trial") -> dict[str, Any]:
+def _forest(trial: "Trial", pages: int) -> dict[str, Any]:
     return {
         "max_depth": trial.suggest_int("max_depth", 3, 30, log=True),
         "min_samples_split": trial.suggest_int("min_samples_split", 2, 40, log=True),
         "min_weight_fraction_leaf": trial.suggest_float("min_weight_fraction_leaf", 0, 0.1),
-        "max_samples": trial.suggest_float("max_samples", 0.3, 1),
+        "max_samples": math.ceil(trial.suggest_float("max_samples", 0.3, 1) * pages),
         "max_features": trial.suggest_float("max_features", 0.02, 0.3, log=True),
     }
 
@@ -38,13 +39,13 @@ def tune(work: Work, fold: Fold, trials: int) -> Work:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    model, space = ("lgbm", _boosting) if work.classes else ("rf", _forest)
-    fit, held = work.inner_folds()[0]
+    model, (fit, held) = "lgbm" if work.classes else "rf", work.inner_folds()[0]
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
     makers, rows = [], []
     for number in range(trials):
         trial = study.ask()
-        makers.append(partial(work.models[model], **space(trial)))
+        settings = _boosting(trial) if work.classes else _forest(trial, len(fit))
+        makers.append(partial(work.models[model], **settings))
         study.tell(trial, score := work.score(held, work.guess(makers[-1], fit, held)))
         rows.append({"model": model, "trial": number, "inner_score": score, **trial.params})
     best = max(study.trials, key=lambda trial: trial.value or 0)
