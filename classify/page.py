@@ -102,7 +102,8 @@ def picture_frame(aois: Sequence[str], boxes: Floats) -> Rectangle | None:
 
 def _within(frame: Rectangle, points: Floats) -> NDArray[np.bool_]:
     """A lost point counts if gaze was in the frame both before and after it."""
-    inside = ((points >= frame[:2]) & (points < np.add(frame[:2], frame[2:]))).all(axis=1)
+    in_range = (points >= frame[:2]) & (points < np.add(frame[:2], frame[2:]))
+    inside = in_range[:, 0] & in_range[:, 1]
     known = np.flatnonzero(~np.isnan(points).any(axis=1))
     if not len(known):
         return np.zeros(len(points), bool)
