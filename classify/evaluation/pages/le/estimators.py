@@ -64,7 +64,7 @@ ESTIMATORS = {
     ),
     "rf": Estimator(
         partial(ensemble.RandomForestClassifier, random_state=0, **_BALANCED),
-        partial(ensemble.RandomForestRegressor, random_state=0, max_features="sqrt"),
+        partial(ensemble.RandomForestRegressor, random_state=0, max_features=0.3),
     ),
     "lgbm": Estimator(partial(lightgbm, True), partial(lightgbm, False)),
     "gb": Estimator(
