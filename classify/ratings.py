@@ -16,17 +16,20 @@ _FEWEST_PAGES = 20
 _PAGES = SCHEMAS["pages"]
 _DESCRIBING = {*KEY, *_PAGES.numbers, *_PAGES.flags, *_PAGES.text}
 _MEASURED = re.compile(
-    r"(^|_)(s|ms|px|mm|deg|samples|id|order|trial|block|seed|age|topic|rows|columns|words|targets)$"
-    r"|^(n|errors)_|^c_score$"
+    r"(^|_)(x|y|s|ms|px|mm|deg|id|aoi|order|trial|block|seed|age|topic)$"
+    r"|(^|_)(samples|frames|rows|columns|words|targets)$|^(n|errors|targets)_|^c_score$"
 )
 
 
 def rating_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, Floats]:
-    """Columns of three or more different numbers, unless they describe the recording or count
-    something. NaN is unknown."""
+    """Columns of three or more different numbers, with NaN where unknown: the scales that the pages
+    showed, or else any that do not describe the recording or count something."""
     found = {}
+    scales = {name for row in rows for name in str(row.get("scale_order") or "").split(";")}
+    scales &= {name for row in rows for name in row}
     for name in dict.fromkeys(name for row in rows for name in row):
-        if name in _DESCRIBING or _MEASURED.search(name.strip().casefold()):
+        other = name in _DESCRIBING or _MEASURED.search(name.strip().casefold())
+        if name not in scales and (scales or other):
             continue
         cells = [row.get(name) for row in rows]
         read = {cell: read_value({name: cell}, name) for cell in set(cells)}

@@ -24,6 +24,10 @@ def _panels(count: int, height_in: float) -> tuple[Figure, Any]:
     return figure, panels[:count]
 
 
+def _dot(points: Floats) -> float:
+    return float(np.clip(8000 / len(points), 6, 24))
+
+
 @plot
 def distributions(ratings: Mapping[str, Floats]) -> Figure:
     figure, panels = _panels(len(ratings), 1.9)
@@ -58,12 +62,12 @@ def matrix(values: Floats, rows: Sequence[str], columns: Sequence[str]) -> Figur
 def clusters(points: Floats, cluster: Ints) -> Figure:
     figure = Figure((4.4, 4))
     axes = figure.subplots()
-    axes.scatter(*points.T, 9, cluster - 1, cmap="tab10", vmin=0, vmax=10, linewidths=0)
-    box = {"boxstyle": "circle", "facecolor": "white", "alpha": 0.85}
+    axes.scatter(*points.T, _dot(points), cluster - 1, cmap="tab10", vmin=0, vmax=10, linewidths=0)
+    box = {"boxstyle": "round", "facecolor": "white", "alpha": 0.85}
     for number in np.unique(cluster):
         x, y = np.median(points[cluster == number], axis=0)
         axes.text(x, y, str(number), ha="center", va="center", bbox=box)
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
     return figure
 
 
@@ -71,7 +75,9 @@ def clusters(points: Floats, cluster: Ints) -> Figure:
 def coloured(points: Floats, ratings: Mapping[str, Floats]) -> Figure:
     figure, panels = _panels(len(ratings), 2.1)
     for axes, (name, values) in zip(panels, ratings.items(), strict=True):
-        dots = axes.scatter(*points.T, 5, values, linewidths=0, rasterized=len(points) > 500)
+        dots = axes.scatter(
+            *points.T, _dot(points) / 2, values, linewidths=0, rasterized=len(points) > 500
+        )
         figure.colorbar(dots, shrink=0.8)
         axes.set_title(name)
         axes.set_axis_off()
