@@ -88,7 +88,8 @@ def bin_edges(values: Floats) -> list[float]:
     lower, upper = quantiles(values, (0.25, 0.75))
     reach = 1.5 * (upper - lower)
     inside = values[(values >= lower - reach) & (values <= upper + reach)]
-    return np.linspace(inside.min(), inside.max(), BINS + 1).tolist()
+    edges: list[float] = np.linspace(inside.min(), inside.max(), BINS + 1).tolist()
+    return edges
 
 
 def bin_shares(values: Floats, lengths: Ints, edges: Sequence[float]) -> Floats:

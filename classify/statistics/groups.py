@@ -60,7 +60,7 @@ def post_hoc(
     groups: Sequence[Floats], after: Test, by_ranks: Literal["Conover", "Dunn"] = "Conover"
 ) -> Iterator[tuple[int, int, str, float]]:
     """For each pair of groups: their places, the test, and p with Bonferroni's correction."""
-    import scikit_posthocs as posthocs
+    import scikit_posthocs as posthocs  # type: ignore[import-untyped, unused-ignore]
 
     name = "t" if after.test == "ANOVA" else by_ranks
     tests = {"t": "posthoc_ttest", "Conover": "posthoc_conover", "Dunn": "posthoc_dunn"}

@@ -66,7 +66,8 @@ def add(document: Document, material: Material) -> Tables:
         tables["comprehension_correlations"] = _add_correlations(document, found, name)
     if len(scores) > 1:
         by = {"participant": people, "day": days}
-        found = reading_tables.score_correlations(*list(scores.values())[:2], by=by)
+        tested, self_rated = scores.values()
+        found = reading_tables.score_correlations(tested, self_rated, by)
         document.section("Tested and self-rated comprehension")
         _show(document, found, f"Spearman's rho of {' with '.join(scores)} (as in Table 6.6)")
         tables["score_correlations"] = found
@@ -171,8 +172,8 @@ def _add_features(
         _show(
             document,
             each.sort(-share, "feature")[:_TOP],
-            f"The mean share of pairs of conditions that differ within each of {count} "
-            "participants, and how many have any (as in Table 5.5)",
+            "The mean share of pairs of conditions that differ within a participant, and how many "
+            f"of the {count} have any (as in Table 5.5)",
         )
     return {"feature_tests": tests, "feature_pairs": pairs}
 

@@ -35,7 +35,7 @@ class Work:
         return self.names, self.trained, self.tested
 
     def only(self, names: Iterable[str]) -> "Work":
-        kept = np.flatnonzero(np.isin(self.names, list(names)))
+        kept = np.flatnonzero(np.isin(self.names, list(names))).tolist()
         names = [self.names[at] for at in kept]
         return replace(
             self, names=names, trained=self.trained[:, kept], tested=self.tested[:, kept]
