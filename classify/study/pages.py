@@ -82,8 +82,10 @@ class _ByPage:
         return self._values[self.span(index)]
 
 
-def entries(study: Study, picture_of: PictureOf | None = None) -> Iterator[Entry]:
-    """Without `picture_of`, no page has a scene."""
+def entries(
+    study: Study, picture_of: PictureOf | None = None, keep_scales: bool = False
+) -> Iterator[Entry]:
+    """Without `picture_of`, no page has a scene. `keep_scales` is for `Entry.as_recorded`."""
     pages = study["pages"]
     order = [name for name in ("participant", "order") if name in pages.columns]
     pages = pages.sort(order, maintain_order=True).with_row_index(_INDEX)
@@ -126,7 +128,7 @@ def entries(study: Study, picture_of: PictureOf | None = None) -> Iterator[Entry
         # A page that was cut short would teach a model that unseen targets are usual.
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
         entry = Entry(row, page, truth, aois[index][:, 5], samples[index][:, 3].copy())
-        yield entry if page is whole else entry._replace(with_scales=whole)
+        yield entry._replace(with_scales=whole) if keep_scales and page is not whole else entry
 
 
 def _screen(row: dict[str, Any]) -> Screen | None:

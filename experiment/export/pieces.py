@@ -89,7 +89,7 @@ def _session_tables(session: SessionTables, recipe: Recipe, files: Path) -> Stud
 
 
 def _derived(study: Study, recipe: Recipe) -> Study:
-    seen_by_models = list(entries(study))
+    seen_by_models = list(entries(study, keep_scales=True))
     pages = [entry.as_recorded() for entry in seen_by_models]
     if recipe.format == "bids":
         tables = event_tables(study, pages, recipe.method, reading=False)

@@ -69,7 +69,7 @@ def viewings(sitting: Sitting) -> list[Viewing]:
             by_page[table][row.get("page", "")].append(row)
     return [
         Viewing(entry.as_recorded(), *(rows[entry.row["page"]] for rows in by_page.values()))
-        for entry in entries(sitting.tables)
+        for entry in entries(sitting.tables, keep_scales=True)
     ]
 
 

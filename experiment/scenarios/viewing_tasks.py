@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from PIL.Image import Image
 from pydantic import AfterValidator, BeforeValidator
 
+from classify.page import IMAGE
 from experiment.scenarios.base import Block, Planning, Trial, pages_key, practice_key
 from experiment.scenarios.one_picture import PlannedPictures
 from experiment.scenarios.viewing_design import (
@@ -165,7 +166,7 @@ def _ask(page: OpenPage, stage: Stage, view: View, viewing: Viewing) -> None:
             for click in frame.inputs:
                 if isinstance(click, Click) and box.holds(*click):
                     x, y = (click.x_px - box.x_px) / box.w_px, (click.y_px - box.y_px) / box.h_px
-                    page.respond("point", None, frame.t_s, onset_s, **click._asdict())
+                    page.respond("point", IMAGE, frame.t_s, onset_s, **click._asdict())
                     page.add_columns(click_x=round(x, 4), click_y=round(y, 4))
                     return
     # No click led here, so there is no double click to guard against, and answers can be quick.
