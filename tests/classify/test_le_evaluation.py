@@ -75,11 +75,12 @@ def test_no_guess_depends_on_a_tested_answer_or_condition(label, split, among):
 def test_every_estimator_learns_and_is_at_chance_on_shuffled_labels(label, measure, chance):
     cases = cases_of(label, people=2, pages=60)
     choices = Choices(["participant"], list(ESTIMATORS), ["le-stats"])
-    real, shuffled = (
-        compare(one, plan.plan(one, choices, []))["scores"] for one in (cases, cases.shuffled())
+    real, *shuffled = (
+        compare(one, plan.plan(one, choices, []))["scores"]
+        for one in (cases, *map(cases.shuffled, range(3)))
     )
     assert len(real) >= 8 and real[measure].min() > chance + 0.3
-    assert abs(shuffled[measure].mean() - chance) < 0.12
+    assert abs(pl.concat(shuffled)[measure].mean() - chance) < 0.12
 
 
 def test_bins_are_fitted_to_the_training_pages():
