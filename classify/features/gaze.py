@@ -6,7 +6,12 @@ import numpy as np
 
 from classify.features.brief import brief_features
 from classify.features.events import page_events
-from classify.features.habits import dispersion_features, wordbook_features
+from classify.features.habits import (
+    dispersion_features,
+    pursuit_features,
+    timing_features,
+    wordbook_features,
+)
 from classify.features.jitter import jitter_features
 from classify.features.scanpath import scanpath_features
 from classify.features.summary import Features, mean
@@ -43,12 +48,12 @@ def _measure(page: Page) -> Features:
     if seen.any():
         found = samples.compress(seen, axis=0)
         trace = (even_trace(found) - centre_px) / screen.width_px
-        features |= trace_features(trace) | dispersion_features(trace)
+        features |= trace_features(trace) | dispersion_features(trace) | pursuit_features(trace)
         if page.samples is not None:
             features |= jitter_features(found, screen.width_px)
     places = (fixations[:, 2:].T - centre_px) / screen.width_px
     features |= scanpath_features(places, fixations[:, 1], page_s)
-    features |= brief_features(places) | wordbook_features(places)
+    features |= brief_features(places) | wordbook_features(places) | timing_features(events)
     return features | text_features(page, fixations, page_s, features.get("sweeps", math.nan))
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from classify.dealing import deal
 from classify.models.base import describe_data
 from classify.models.columns import find_column, read_value
 from classify.models.outcome import Outcome
@@ -80,10 +81,8 @@ class Task:
         people = np.unique([page.participant for page in examples], return_inverse=True)[1]
         by_person = people.max() + 1 >= _FEWEST_PEOPLE
         groups = people if by_person else np.arange(len(known))
-        # Dealt out in order of their usual answer, so that the folds are alike.
         level = answers.argmax(axis=1) if outcome.classes else answers[:, 0]
-        order = np.argsort(np.bincount(groups, level) / np.bincount(groups), kind="stable")
-        folds = np.argsort(order)[groups] % (_FOLDS if len(known) < _MANY_PAGES else _FOLDS_IF_MANY)
+        folds = deal(groups, _FOLDS if len(known) < _MANY_PAGES else _FOLDS_IF_MANY, level.tolist())
         held_out = "participants" if by_person else "pages"
         return cls(column, outcome, examples, np.array(known), answers, folds, held_out)
 

@@ -24,6 +24,9 @@ from tracker.errors import GazelabError, suggest
 MODELS = ("blend", "classes", "le")
 """The default; the default, taking numbers as codes of classes; the thesis's baseline."""
 _COMPONENTS = 32
+# Of the linear model, the trees and the third member, until the pages say otherwise.
+_USUAL_SHARES = np.array([1, 2, 3]) / 6
+_STIFFNESS = 30
 
 
 def train_page_model(entries: Iterable[Entry], label: str, name: str | None = None) -> Model:
@@ -103,8 +106,9 @@ def _blend_weights(members: Floats, answers: Floats, later: np.typing.NDArray[np
 
 
 def _stack(members: Floats, answers: Floats) -> Floats:
-    """Weights stay near each other unless many pages disagree. Their sum calibrates the blend."""
-    importance = balance(answers)[:, None]
+    """Weights keep their usual shares unless many pages disagree. Their sum calibrates them."""
+    importance, count = balance(answers)[:, None], members.shape[1]
+    usual = np.resize(_USUAL_SHARES, count) * MEMBERS / count
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = weights @ members
@@ -114,11 +118,11 @@ def _stack(members: Floats, answers: Floats) -> Floats:
         else:
             misfit = ((scores - answers) ** 2).sum() / 2
         slope = np.einsum("pmk,pk->m", members, importance * (scores - answers))
-        uneven, excess = weights - weights.mean(), weights.sum() - 1
-        return misfit + 8 * uneven @ uneven + excess**2, slope + 16 * uneven + 2 * excess
+        uneven, excess = weights - weights.sum() * usual, weights.sum() - 1
+        slope += 2 * _STIFFNESS * (uneven - uneven @ usual) + 2 * excess
+        return misfit + _STIFFNESS * uneven @ uneven + excess**2, slope
 
-    count = members.shape[1]
-    best = minimize(loss, np.full(count, 1 / count), jac=True, bounds=[(0.02, 2)] * count)
+    best = minimize(loss, usual, jac=True, bounds=[(0.02, 2)] * count)
     return np.asarray(best.x.round(4))
 
 

@@ -60,6 +60,9 @@ class PageModel(Model):
     def estimate(self, page: Page, memory: Memory) -> Floats:
         """Class probabilities, or one standardised number, for a page with gaze."""
         general, terms = self._read(self._row(page, memory), memory)
+        # Where each class comes once, a correction would only point back at those already done.
+        if self.outcome.classes and max(memory.get("class_pages", [0])) < 2:
+            return general
         own = general + personal.correction(terms, memory.get("personal", {}))
         if not self.outcome.classes:
             return own
@@ -75,6 +78,8 @@ class PageModel(Model):
         if (answer := self.outcome.answer(truth, self.label)) is not None:
             general, terms = self._read(row, memory)
             after["personal"] = personal.learn(terms, answer - general, memory.get("personal", {}))
+            if self.outcome.classes:
+                after["class_pages"] = (answer + memory.get("class_pages", 0)).tolist()
         if self.condition:
             after["condition"] = self.condition.remember(page, truth, memory.get("condition", {}))
         return after

@@ -9,8 +9,11 @@ import polars as pl
 import pytest
 
 from classify.features.gaze import gaze_features
+from classify.models.examples import Task, gather
 from classify.models.files import dump_model, load_model
+from classify.models.network import Network, fit_network
 from classify.models.page_training import train_page_model
+from classify.models.views import page_orders
 from classify.online import Labeller
 from classify.page import Page
 from classify.predict import predict
@@ -108,6 +111,35 @@ def test_own_truth_teaches_the_model_an_unusual_reader(condition):
     assert unaided < 0.6 and aided > 0.85
 
 
+def test_truth_of_classes_that_come_once_each_changes_nothing(condition):
+    pages = study(9, pages=3)
+    assert run(condition, pages).labels.equals(run(condition, pages, False).labels)
+
+
+def test_one_order_of_classes_for_everyone_is_not_taught():
+    def first_classes(pages):
+        examples = gather(pages, "condition", gaze_features)[1]
+        orders = page_orders(examples, Task.of(examples, "condition"))
+        assert sorted(np.concatenate(orders)) == list(range(len(pages)))
+        return [pages[order[0]].truth["condition"] for order in orders]
+
+    mixed = study(10, people=9, pages=6)
+    assert first_classes(mixed) == [entry.truth["condition"] for entry in mixed[::6]]
+    fixed = sorted(mixed, key=lambda entry: (entry.participant, entry.truth["condition"]))
+    assert set(first_classes(fixed)) == set(STYLES)
+
+
+def test_the_network_learns_a_class_that_people_do_in_opposite_ways():
+    random = np.random.default_rng(0)
+    people = np.arange(600) % 4
+    rows = np.array([[2, 2], [-2, -2], [2, -2], [-2, 2]])[people] + random.normal(0, 0.7, (600, 2))
+    network = fit_network(rows[:400], np.eye(2)[people[:400] // 2], np.ones(400), people[:400])
+    scores = network.scores(rows[400:])
+    assert np.mean(scores.argmax(axis=1) == people[400:] // 2) > 0.95
+    copy = Network.from_json(json.loads(json.dumps(network.to_json())))
+    assert np.array_equal(copy.scores(rows[400:]), scores)
+
+
 def test_files_and_memories_are_plain_and_memories_do_not_grow(comprehension):
     Path("model.json").write_bytes(dump_model(comprehension))
     copy, memory, sizes = load_model(Path("model.json")), {}, []
@@ -139,8 +171,10 @@ def test_frozen_or_brief_gaze_still_gives_a_probability(condition, count, interv
     assert 1 / 3 <= condition.predict(page, {})[0].probability <= 1
 
 
-def test_features_are_the_same_on_a_screen_of_twice_the_pixels():
+@pytest.mark.parametrize("count", [7, 200])
+def test_features_are_the_same_on_a_screen_of_twice_the_pixels(count):
     page = study(2, people=1)[0].page
+    page = replace(page, fixations=page.fixations[:count])
     fixations = page.fixations * [1, 1, 2, 2]
     large = replace(page, boxes=BOXES * 2, fixations=fixations, screen=Screen(3840, 2160))
     assert gaze_features(large) == pytest.approx(gaze_features(page), nan_ok=True)
