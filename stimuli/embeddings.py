@@ -5,6 +5,8 @@ The libraries are an extra, imported on first use. No file of a model is run as 
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,7 @@ Vectors = NDArray[np.float32]
 Network = Callable[[Vectors], Vectors]
 """From one picture, as (1, colour, y, x), to its vector."""
 
-_ONNX_FILES = ("onnx/vision_model.onnx", "onnx/model.onnx", "model.onnx")
+_ONNX_FILES = ("onnx/vision_model.onnx", "vision_model.onnx", "onnx/model.onnx", "model.onnx")
 _PREPARATION = "preprocessor_config.json"
 _OUTPUTS = ("image_embeds", "pooler_output", "last_hidden_state")
 
@@ -31,9 +33,8 @@ class Embedding:
         """`model` is a folder, or else a name on the hub, such as `facebook/dinov2-small`."""
         self._model = model
         try:
-            find = _in_folder if Path(model).is_dir() else _on_hub
-            self._network = _load(model, lambda name: find(model, name))
-            settings = _read_json(find(model, _PREPARATION), _PREPARATION)
+            self._network = _load(model)
+            settings = _read_json(find_file(model, _PREPARATION), _PREPARATION)
             self.side_px = _side_px(settings)
             plain = not settings.get("do_normalize", True)
             self._mean = np.array(0 if plain else settings["image_mean"], np.float32)
@@ -68,29 +69,38 @@ class Embedding:
         return StimulusError(f"The model {self._model} cannot describe images ({why}).")
 
 
-def _in_folder(folder: str, name: str) -> Path | None:
-    return path if (path := Path(folder, name)).is_file() else None
-
-
-def _on_hub(model: str, name: str) -> Path | None:
+def find_file(model: str, *names: str) -> Path | None:
+    """The first of these files that the model has. One downloaded before needs no connection."""
+    if Path(model).is_dir():
+        return next((path for name in names if (path := Path(model, name)).is_file()), None)
     from huggingface_hub import hf_hub_download
 
-    try:
-        return Path(hf_hub_download(model, name))
-    except (OSError, ValueError):  # a missing file, no connection, or no valid name
-        return None
+    for cached, name in product((True, False), names):
+        with suppress(OSError, ValueError):  # a missing file, no connection, or no valid name
+            return Path(hf_hub_download(model, name, local_files_only=cached))
+    return None
 
 
-def _load(model: str, find: Callable[[str], Path | None]) -> Network:
-    for name in _ONNX_FILES:
-        if path := find(name):
-            return _onnx(path)
+def onnx_session(path: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Threads that spin while they wait would slow whatever runs next.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
+def _load(model: str) -> Network:
+    if path := find_file(model, *_ONNX_FILES):
+        return _onnx(path)
     # The settings come first, so that weights which could not be run are not downloaded.
-    if config := find("config.json"):
+    if config := find_file(model, "config.json"):
         from stimuli.dino import Dino
 
         settings = _read_json(config, "config.json")
-        if settings.get("model_type") == "dinov2" and (path := find("model.safetensors")):
+        is_dino = settings.get("model_type") == "dinov2"
+        if is_dino and (path := find_file(model, "model.safetensors")):
             return Dino(settings, path)
     raise StimulusError(
         f"No ONNX or DINOv2 model was found at {model}; name a folder that holds one, or check "
@@ -99,10 +109,7 @@ def _load(model: str, find: Callable[[str], Path | None]) -> Network:
 
 
 def _onnx(path: Path) -> Network:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    session = onnxruntime.InferenceSession(str(path), providers=["CPUExecutionProvider"])
+    session = onnx_session(path)
     outputs = [output.name for output in session.get_outputs()]
     wanted = next((name for name in _OUTPUTS if name in outputs), outputs[0])
     given = session.get_inputs()[0].name

@@ -1,0 +1,1 @@
+"""Turns pictures into what can be searched, and keeps it."""
