@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from classify.dealing import deal
 from classify.evaluation.cases import Cases
 from classify.page import Ints
 from tracker.errors import GazelabError
@@ -27,19 +28,6 @@ class Fold:
     """If `train` is the tested person's own pages: other people's, which a model may start from."""
     tags: dict[str, int] = field(default_factory=dict)
     """Folds with other tags are scored apart."""
-
-
-def deal(groups: Ints, folds: int, levels: Sequence[float] | None = None) -> Ints:
-    """A fold for each item, such that a group's items share one.
-
-    Groups are dealt out in order of their mean level, so that the folds are alike.
-    """
-    group = np.unique(groups, return_inverse=True)[1]
-    order = np.random.default_rng(0).permutation(group.max() + 1)
-    if levels is not None:
-        means = np.bincount(group, levels) / np.bincount(group)
-        order = order[np.argsort(means[order], kind="stable")]
-    return np.argsort(order)[group] % folds
 
 
 def person_folds(cases: Cases, singly: bool = False) -> Ints:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from classify.evaluation.folds import Fold, deal
+from classify.dealing import deal
+from classify.evaluation.folds import Fold
 from classify.evaluation.methods import Finding, Guesses, Tags
 from classify.evaluation.pages.estimators import EstimatorMethod, Fitted, filled
 from classify.evaluation.pages.features import Columns
