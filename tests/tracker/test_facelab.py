@@ -163,3 +163,12 @@ def test_udp_listens_on_loopback_and_refuses_a_port_in_use():
 def test_bad_addresses(where):
     with pytest.raises(TrackerError):
         make_driver(f"facelab://{where}", SCREEN)
+
+
+def test_rubbish_is_not_searched_again_with_every_read(monkeypatch):
+    tried = []
+    monkeypatch.setattr("tracker.devices.facelab.packets._packet", tried.append)
+    decoder = Decoder()
+    for _ in range(100):
+        decoder.feed(b"\x09" * 100)
+    assert 0 < len(tried) <= 100 * 100

@@ -294,3 +294,11 @@ def test_a_fixations_file_gives_pages_of_fixations_and_cannot_be_replayed():
     ]
     with pytest.raises(GazelabError, match="no samples"):
         read_readings(Path("file.txt"), SCREEN)
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\n"), max_size=80))
+def test_asc_samples_after_any_line_are_kept(tmp_path_factory, line):
+    content = ASC.replace("11004 302.0", f"?{line}\n11004 302.0")
+    tables, notes = load(content, tmp_path_factory.getbasetemp() / "spoilt.asc")
+    assert tables["samples"]["x_px"].to_list()[-5:] == [300, 301, 302, 303, 304]
+    assert len(notes) == 1

@@ -5,6 +5,7 @@ An object is an ID, a size and a body: a validity byte, fields, a count of child
 
 import struct
 from collections.abc import Iterator
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 ROOT = 9
@@ -76,20 +77,21 @@ class Decoder:
 
     def __init__(self) -> None:
         self._rest = b""
+        self._passed = 0
+        """How many of the stream's bytes came before `_rest`."""
+        self._maybe: list[tuple[int, int]] = []
+        """A heap of where in the stream each possible packet ends and starts."""
 
     def feed(self, data: bytes, *, whole: bool = False) -> list[Packet | Malformed]:
         """`whole` is for a datagram, which nothing later can complete."""
+        unsearched = max(len(self._rest) - _HEADER.size + 1, 0)
         data = self._rest + data
         found: list[Packet | Malformed] = []
         done = 0
-        # A size may be corrupt, so the search goes on past whatever is incomplete.
-        start = data.find(ROOT)
-        while start >= 0:
-            end = start + _HEADER.size + int.from_bytes(data[start + 1 : start + _HEADER.size])
-            if end <= len(data) and (packet := _packet(memoryview(data)[start:end])):
+        for start, end in self._newly_complete(data, unsearched):
+            if start >= done and (packet := _packet(memoryview(data)[start:end])):
                 found += [*_between_packets(data[done:start]), packet]
                 done = end
-            start = data.find(ROOT, max(start + 1, done))
         self._rest = data[done:]
         if whole or _VERSION_5 & _ids(self._rest):
             found += _between_packets(self._rest)
@@ -97,7 +99,22 @@ class Decoder:
         elif len(self._rest) > 2 * MAX_OBJECT_BYTES:
             found.append(Malformed(self._rest[:100]))
             self._rest = self._rest[-MAX_OBJECT_BYTES:]
+        self._passed += len(data) - len(self._rest)
+        if not self._rest:
+            self._maybe.clear()
         return found
+
+    def _newly_complete(self, data: bytes, unsearched: int) -> list[tuple[int, int]]:
+        """A size may be corrupt, so no possible packet waits for another. Each is tried once."""
+        start, last = unsearched - 1, max(len(data) - _HEADER.size + 1, 0)
+        while (start := data.find(ROOT, start + 1, last)) >= 0:
+            end = start + _HEADER.size + _HEADER.unpack_from(data, start)[1]
+            heappush(self._maybe, (self._passed + end, self._passed + start))
+        complete = []
+        while self._maybe and self._maybe[0][0] <= self._passed + len(data):
+            end, start = heappop(self._maybe)
+            complete.append((start - self._passed, end - self._passed))
+        return sorted(complete)
 
 
 def _between_packets(data: bytes) -> list[Packet | Malformed]:
