@@ -57,7 +57,7 @@ def rating_components(
     if len(ratings) < 2:
         return None
     table = np.column_stack(list(ratings.values()))
-    whole = ~np.isnan(table).any(axis=1)
+    whole = np.asarray(~np.isnan(table).any(axis=1))
     if whole.sum() < _FEWEST_PAGES or not np.ptp(table[whole], axis=0).any():
         return None
     return whole, jade(standardised(table[whole]))

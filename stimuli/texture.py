@@ -55,11 +55,11 @@ class Texture:
         """Felzenszwalb's 31 numbers for the middle one of 3 by 3 cells around each point:
         18 directions, 9 orientations, and the energy against each of its four blocks."""
         patches = self._patches(points)
-        cells = oriented_gradients(patches, 3).astype(float)
+        cells: Floats = oriented_gradients(patches, 3).astype(float)
         blocks = sliding_window_view((cells**2).sum(axis=3), (2, 2), (1, 2)).sum(axis=(3, 4))
-        norms = np.sqrt(blocks.reshape(-1, 4, 1) + 1e-4)
+        norms = np.sqrt(np.reshape(blocks, (-1, 4, 1)) + 1e-4)
         both = np.hstack([_directions(patches), cells[:, 1, 1]])
-        clipped = np.minimum(both[:, None] / norms, _HOG_CLIP)
+        clipped: Floats = np.minimum(both[:, None] / norms, _HOG_CLIP)
         energies = clipped[:, :, : 2 * ORIENTATIONS].sum(axis=2) / np.sqrt(2 * ORIENTATIONS)
         return np.hstack([clipped.sum(axis=1) / 2, energies])
 
@@ -71,7 +71,7 @@ class Texture:
 def _directions(patches: Floats) -> Floats:
     """In the middle cell, telling a dark-to-light edge from a light-to-dark one."""
     middle, count = slice(_PATCH_PX // 3, -(_PATCH_PX // 3) + 1), 2 * ORIENTATIONS
-    down, across = (g[:, 1:-1, 1:-1] for g in np.gradient(patches[:, middle, middle], axis=(1, 2)))
+    down, across = np.array(np.gradient(patches[:, middle, middle], axis=(1, 2)))[..., 1:-1, 1:-1]
     nearest = np.rint(np.arctan2(down, across) * ORIENTATIONS / np.pi).astype(np.intp) % count
     bins = nearest + count * np.arange(len(patches))[:, None, None]
     sums = np.bincount(bins.ravel(), np.hypot(down, across).ravel(), count * len(patches))

@@ -8,7 +8,7 @@ import numpy as np
 
 from classify.features.boisvert.content import texture_of
 from classify.features.boisvert.looks import looks_px
-from classify.features.boisvert.sets import PICTURE_SETS, SETS, measure, table, vector
+from classify.features.boisvert.sets import GAZE_SETS, PICTURE_SETS, SETS, measure, table, vector
 from classify.models.base import Memory, Model
 from classify.models.examples import Task, gather
 from classify.models.outcome import Outcome, interval
@@ -21,7 +21,7 @@ from tracker.errors import GazelabError
 _TREES = 200
 _ROWS_PER_TREE = 2000
 _ROWS_PER_LEAF_AND_TREE = 500
-_USUAL_SETS = ("density", "lm", "hog", "gist", "amplitudes", "count")
+_RATING_SETS = ("density", "lm", "hog", "gist", "regions", "amplitudes", "count", "pupil")
 
 
 @dataclass
@@ -104,7 +104,7 @@ class ForestModel(Model):
 def train_forest(
     entries: Iterable[Entry], label: str, sets: Sequence[str], note: Callable[[str], object]
 ) -> ForestModel:
-    """With no `sets`, it takes those of the thesis's chapter 3 that the study has."""
+    """With no `sets`, it takes the usual ones that the study has."""
 
     def has_gaze(page: Page) -> bool:
         measure(page)
@@ -114,7 +114,8 @@ def train_forest(
     task = Task.of(examples, column)
     pages = [example.page for example in task.examples]
     found = {}
-    for name in sets or _USUAL_SETS:
+    # Where tasks are counterbalanced over pictures, knowing the picture misleads about the task.
+    for name in sets or (GAZE_SETS if task.outcome.classes else _RATING_SETS):
         if not isinstance(part := table(pages, name), str):
             found[name] = part
         elif sets:

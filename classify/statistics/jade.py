@@ -56,7 +56,7 @@ def _diagonaliser(matrices: Floats) -> Floats:
             turn[:, [p, q]] = turn[:, [p, q]] @ plane
             matrices[:, :, [p, q]] = matrices[:, :, [p, q]] @ plane
             matrices[:, [p, q]] = plane.T @ matrices[:, [p, q]]
-            largest = max(largest, abs(angle))
+            largest = max(largest, abs(float(angle)))
         if largest < _SMALLEST_TURN:
             break
     return turn

@@ -25,7 +25,8 @@ REGIONS = [
 
 
 def frame_of(page: Page) -> Rectangle | None:
-    return page.frame or (page.screen and (0, 0, page.screen.width_px, page.screen.height_px))
+    screen = page.screen
+    return page.frame or ((0, 0, screen.width_px, screen.height_px) if screen else None)
 
 
 def looks_px(page: Page) -> Floats:

@@ -1,9 +1,10 @@
 """The sets of features by name, and their values for many pages."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from classify.features.boisvert import content, looks
 from classify.features.boisvert.pupil import PUPIL, pupil
@@ -60,7 +61,8 @@ def table(pages: Sequence[Page], name: str) -> tuple[list[str], Floats] | str:
     order = list(range(len(pages)))
     if name in PICTURE_SETS:
         order.sort(key=lambda at: scene.key if (scene := pages[at].scene) else "")
-    values, lacking = np.empty((len(pages), len(names)), np.float32), []
+    values: NDArray[Any] = np.empty((len(pages), len(names)), np.float32)
+    lacking = []
     for at in order:
         if (found := vector(pages[at], name)) is None:
             lacking.append(at)
@@ -71,4 +73,4 @@ def table(pages: Sequence[Page], name: str) -> tuple[list[str], Floats] | str:
     values[lacking] = np.nan
     varied = np.fmax.reduce(values) > np.fmin.reduce(values)
     kept = np.flatnonzero(varied) if varied.any() else np.zeros(1, np.intp)
-    return [names[at] for at in kept], values.take(kept, axis=1)  # type: ignore[return-value]
+    return [names[at] for at in kept.tolist()], values.take(kept, axis=1)

@@ -1,6 +1,6 @@
 """Chapter 4: every rating of the study, and their independent components."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -18,7 +18,10 @@ from classify.page import Floats
 from classify.ratings import rating_columns, rating_components
 
 COMPONENT = "JADE "
-_MAKERS = {"forest": partial(RandomForest, False, 100), "lasso": partial(ScaledLasso, False)}
+_MAKERS: dict[str, Callable[[], object]] = {
+    "forest": partial(RandomForest, False, 100),
+    "lasso": partial(ScaledLasso, False),
+}
 
 
 def rating_jobs(bench: Bench, sets: Sequence[str], folds: Sequence[Fold]) -> list[Job]:
