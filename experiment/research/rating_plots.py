@@ -62,9 +62,8 @@ def matrix(values: Floats, rows: Sequence[str], columns: Sequence[str]) -> Figur
 def clusters(points: Floats, cluster: Ints) -> Figure:
     figure = Figure((4.4, 4))
     axes = figure.subplots()
-    axes.scatter(
-        *points.T, s=_dot(points), c=cluster - 1, cmap="tab10", vmin=0, vmax=10, linewidths=0
-    )
+    x, y = points.T
+    axes.scatter(x, y, s=_dot(points), c=cluster - 1, cmap="tab10", vmin=0, vmax=10, linewidths=0)
     box = {"boxstyle": "round", "facecolor": "white", "alpha": 0.85}
     for number in np.unique(cluster):
         x, y = np.median(points[cluster == number], axis=0)
