@@ -35,10 +35,24 @@ def dump_model(model: Model) -> bytes:
         "label": model.label,
         "name": model.name,
         "about": model.about | _features(parts),
-        "sha256": _digest(parts),
-        "model": parts,
     }
-    return json.dumps(content, indent=1).encode() + b"\n"
+    return _sealed(content, parts)
+
+
+def rescaled_model(path: Path, factor: float) -> bytes:
+    """The file of a model of numbers, changed so that its answers are multiplied by `factor`."""
+    content = read_model_file(path)
+    parts, _ = content.pop("model"), content.pop("sha256")
+    outcome = parts["outcome"]
+    outcome["spread"] *= factor
+    for name in ("means", "limits", "usual"):
+        outcome[name] = [value * factor for value in outcome[name]]
+    return _sealed(content, parts)
+
+
+def _sealed(content: dict[str, Any], parts: dict[str, Any]) -> bytes:
+    whole = content | {"sha256": _digest(parts), "model": parts}
+    return json.dumps(whole, indent=1).encode() + b"\n"
 
 
 def read_model_file(path: Path) -> dict[str, Any]:

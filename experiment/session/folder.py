@@ -56,7 +56,7 @@ class SessionFolder:
         history: History,
         screen: Screen,
         details: Mapping[str, Any],
-        models: Mapping[str, Path],
+        models: Mapping[str, bytes],
         needed_mb: float,
     ) -> Self:
         """`details` go into the header, beside who, when, where and with which software."""
@@ -78,8 +78,8 @@ class SessionFolder:
         name = f"{folder_stem(history.participant)}_s{history.next_session}"
         path = new_folder(history.data, name, needed_mb)
         try:
-            for label, source in models.items():
-                stored.model_file(path, list(models).index(label)).write_bytes(source.read_bytes())
+            for index, content in enumerate(models.values()):
+                stored.model_file(path, index).write_bytes(content)
             (path / stored.HEADER).write_text(json.dumps(header, indent=1), "utf-8")
             return cls(path, header)
         except OSError as error:

@@ -4,7 +4,7 @@ from experiment.scenarios.base import Materials
 from experiment.session import stored
 from experiment.session.conduct import conduct
 from experiment.session.folder import SessionFolder
-from experiment.session.models import choose_models
+from experiment.session.models import choose_models, model_contents
 from experiment.session.options import Options
 from experiment.session.plan import GROUPS, Request, fresh_seed, make_plan, make_style
 from experiment.session.stored import History
@@ -46,7 +46,7 @@ def run_session(
         "seen": seen,
         "credits": materials.credits,
     } | ({"day": day} if protocol.days > 1 else {})
-    models = choose_models(plan, options.models)
+    models = model_contents(plan, choose_models(plan, options.models))
     folder = SessionFolder.create(history, screen, details, models, plan.needed_mb)
     return conduct(options, plan, style, folder, history, terminal)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from classify.features.evidence import EVIDENCE
 from classify.models.columns import class_key
-from classify.models.files import read_model_file, starting_model
+from classify.models.files import read_model_file, rescaled_model, starting_model
 from experiment.scenarios.base import PlannedBlock
 from experiment.scenarios.image_search import PlannedSearch
 from experiment.scenarios.one_picture import PlannedPictures
@@ -18,6 +18,7 @@ from experiment.scenarios.reading_design import CONDITIONS
 from experiment.session.plan import Plan
 from tracker import GazelabError
 
+_STARTING_QUESTIONS = 3
 _TOLERATED_RATIO = 2
 """Between what a model learnt and what the protocol has, of targets or of points."""
 
@@ -52,7 +53,24 @@ def choose_models(plan: Plan, given: Sequence[Path]) -> dict[str, Path]:
         block.conditions for block in plan.blocks
     ):
         starting.pop("condition", None)  # it tells ways of reading apart
+    if len(_question_counts(plan)) > 1:
+        starting.pop("comprehension", None)  # one model cannot answer on two scales
     return starting | chosen
+
+
+def model_contents(plan: Plan, models: Mapping[str, Path]) -> dict[str, bytes]:
+    """What the session keeps of each. The starting model is scaled to the protocol's questions."""
+    contents = {label: path.read_bytes() for label, path in models.items()}
+    if (path := models.get("comprehension")) == starting_model("comprehension") and path:
+        for questions in _question_counts(plan) - {_STARTING_QUESTIONS}:
+            contents["comprehension"] = rescaled_model(path, questions / _STARTING_QUESTIONS)
+    return contents
+
+
+def _question_counts(plan: Plan) -> set[int]:
+    return {
+        block.settings.questions for block in plan.blocks if isinstance(block.settings, Reading)
+    }
 
 
 def labels_to_skip(plan: Plan, block: PlannedBlock, models: Sequence[Path]) -> list[str]:

@@ -201,3 +201,14 @@ def test_given_fixations_are_kept_and_gain_their_lines(gazelab, shared):
     assert found.select(given.columns).sort(key).equals(given.sort(key))
     scored = found.filter(pl.col("line_gold") > 0)
     assert (scored["line"].fill_null(0) == scored["line_gold"]).mean() >= 0.985
+
+
+def test_the_starting_model_estimates_on_the_protocols_own_scale(gazelab):
+    estimates = {}
+    for questions in (1, 3):
+        protocol = write_protocol(f'[[block]]\nscenario = "reading"\nquestions = {questions}')
+        options = f"--participants 1 --pages 2 --seed 1 --data {questions}"
+        gazelab("simulate", protocol, *options.split())
+        labels = only_session(str(questions)).events("labels")[0]["labels"]
+        estimates[questions] = next(one[2] for one in labels if one[1] == "comprehension")
+    assert 0 < estimates[1] <= 1 < estimates[3] <= 3
