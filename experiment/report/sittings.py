@@ -1,6 +1,6 @@
 """Cuts a STUDY into sessions, each as study tables, whether it was recorded here or not."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -58,9 +58,10 @@ class Unread(NamedTuple):
     read: Callable[[], Sitting]
 
 
-def sittings(source: Source) -> list[Unread]:
+def sittings(source: Source, further: Iterable[str] = _FURTHER) -> list[Unread]:
+    """Of a folder's further tables, only those named are read."""
     if source.tables is not None:
-        return list(_of_tables(source.path, source.tables))
+        return list(_of_tables(source.path, source.tables, further))
     # A session keeps its log once that is read, so each is opened afresh and then let go.
     return [Unread(one.path, partial(_of_session, one.path)) for one in source.sessions]
 
@@ -82,8 +83,8 @@ def _of_session(path: Path) -> Sitting:
     )
 
 
-def _of_tables(folder: Path, study: Study) -> Iterator[Unread]:
-    tables = {**study, **dict(_further_tables(folder))}
+def _of_tables(folder: Path, study: Study, further: Iterable[str]) -> Iterator[Unread]:
+    tables = {**study, **dict(_further_tables(folder, further))}
     own = {name: table.partition_by("participant", as_dict=True) for name, table in tables.items()}
 
     def read(pages: pl.DataFrame) -> Sitting:
@@ -122,8 +123,9 @@ def _belongs(rows: pl.DataFrame, pages: pl.DataFrame) -> pl.Expr:
     return pl.col("page").is_in(pages["page"].implode()).fill_null(same)
 
 
-def _further_tables(folder: Path) -> Iterator[tuple[str, pl.DataFrame]]:
-    for name, (needed, numbers) in _FURTHER.items():
+def _further_tables(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    for name in names:
+        needed, numbers = _FURTHER[name]
         if path := table_file(folder, name):
             numeric = [*numbers.split(), "session_ms"]
             table = _read(path, ["participant", *needed.split()], [*numeric, "page", "aoi"])

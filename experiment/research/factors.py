@@ -163,7 +163,7 @@ def entries_with_factors(source: Source, ratings: Path | None) -> Iterator[Entry
 
 def readable(source: Source) -> Iterator[Sitting]:
     """The others are noted in `source.damaged`."""
-    for unread in sittings(source):
+    for unread in sittings(source, ["responses"]):
         try:
             sitting = unread.read()
         except DAMAGE as error:

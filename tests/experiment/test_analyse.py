@@ -146,3 +146,11 @@ def test_evaluate_selects_by_score_and_names_the_similarity(gazelab, simulated_s
 def test_dwell_goes_with_the_chosen_snack(gazelab, shared):
     gazelab("analyse", shared / "studies/snack-grids", "--out", "out")
     assert table("out", "correlations").filter(feature="iAd")["mean"].item() > 0.3
+
+
+def test_two_models_labels_do_not_matter(gazelab, simulated_study):
+    small_copy(simulated_study)
+    Path("study/labels.csv").write_text(
+        "participant,page,label,prediction\n" + "sim01,1,target,1\n" * 2
+    )
+    assert "The report is" in gazelab("analyse", "study", "--out", "out")

@@ -11,7 +11,7 @@ from experiment.cli import main
 from experiment.scenarios.reading_design import CONDITIONS, Assigned, arrange, rcir_v1_passages
 from experiment.settings.passage_files import read_passages
 from stimuli.passages import Passage
-from tests.helpers import table, write_protocol
+from tests.helpers import only_session, table, write_protocol
 
 QUICK = ("--participant", "p", "--tracker", "sim", "--autopilot", "--no-calibration")
 
