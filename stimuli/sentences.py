@@ -26,7 +26,7 @@ class Sentences:
                 f"connection, or name a folder with its {_TOKENIZER} and {self._FILES[0]}."
             )
         try:
-            self._tokenizer = Tokenizer.from_file(str(vocabulary))
+            self._tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
             self._session = onnx_session(network)
         except Exception as error:  # neither library's errors have a narrower base
             raise self._unusable(error) from error

@@ -112,9 +112,9 @@ class Engine:
 
     def words(self, id: int) -> list[Word]:
         """In reading order, in pixels of the picture."""
-        row = self.store.row(self.items["key"][id], ["words", "boxes", "looked_ms"])
+        row = self.store.row(self.items["key"][id], ["text", "boxes", "looked_ms"])
         boxes = np.reshape(row["boxes"], (-1, 4)).tolist()
-        found = zip(row["words"], boxes, row["looked_ms"], strict=True)
+        found = zip(row["text"].split(), boxes, row["looked_ms"], strict=True)
         return [Word(text, x, y, w, h, looked_ms) for text, (x, y, w, h), looked_ms in found]
 
     def fixations(self, id: int) -> Floats:

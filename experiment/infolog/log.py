@@ -77,6 +77,17 @@ class Log:
     def picture(self, name: str) -> Path:
         return self.folder / f"{name}.png"
 
+    def holds(self, picture: Path) -> bool:
+        """Whether it is one of the logger's screenshots, and not a file that someone put here."""
+        return picture == self.picture(picture.stem) and bool(_NAME.fullmatch(picture.stem))
+
+    def files(self, name: str) -> list[Path]:
+        return [self.picture(name), self._gaze_file(name), self.facts_file(name)]
+
+    def taken(self, name: str) -> datetime | None:
+        """Local time by the name alone, so that even a damaged segment can be deleted."""
+        return datetime.strptime(name[:19], "%Y%m%d_%H%M%S_%f") if _NAME.fullmatch(name) else None
+
     def facts_file(self, name: str) -> Path:
         """It changes when the segment ends or is rated."""
         return self.folder / f"{name}.json"
@@ -129,7 +140,7 @@ class Log:
 
     def delete(self, name: str) -> None:
         """The picture goes first, which stops a running logger from adding to the rest."""
-        for path in (self.picture(name), self._gaze_file(name), self.facts_file(name)):
+        for path in self.files(name):
             path.unlink(missing_ok=True)
             path.with_name(f"{path.name}.part").unlink(missing_ok=True)
 

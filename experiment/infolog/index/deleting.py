@@ -20,7 +20,7 @@ def delete(store: Store, paths: Collection[Path]) -> None:
     with store.writing():
         left_out = store.recall(LEFT_OUT)
         for row in store.read(["key", "digest", "in_log"]).to_pylist():
-            if (path := keys.get(row["key"])) and not is_log(path.parent):
+            if (path := keys.get(row["key"])) and not (row["in_log"] and is_log(path.parent)):
                 left_out[mark_of(path, row["digest"], row["in_log"])] = ""
         store.note(LEFT_OUT, left_out)
         store.promise_purge(keys)
@@ -29,7 +29,11 @@ def delete(store: Store, paths: Collection[Path]) -> None:
 
 
 def delete_from_logs(paths: Collection[Path]) -> None:
+    for log, path in screenshots(paths):
+        log.delete(path.stem)
+
+
+def screenshots(paths: Collection[Path]) -> list[tuple[Log, Path]]:
+    """Those that the logger made, each with its log."""
     logs = {folder: Log(folder) for folder in {path.parent for path in paths} if is_log(folder)}
-    for path in paths:
-        if path.parent in logs and path == logs[path.parent].picture(path.stem):
-            logs[path.parent].delete(path.stem)
+    return [(log, path) for path in paths if (log := logs.get(path.parent)) and log.holds(path)]

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 FACETS = [
     *("key", "path", "name", "digest", "width_px", "height_px", "in_log", "taken"),
-    *("place", "activity", "concepts", "level", "condition", "comprehension"),
+    *("text", "place", "activity", "concepts", "level", "condition", "comprehension"),
     *("has_gaze", "read_ms", "simulated", "group"),
 ]
 PARTS_OF_DAY = {"early morning": 4, "morning": 8, "afternoon": 12, "evening": 17, "night": 21}

@@ -31,11 +31,11 @@ _FLOATS, _INTS = pa.list_(pa.float32()), pa.list_(pa.uint32())
 _SCHEMA = pa.schema(
     {
         **dict.fromkeys(("key", "path", "name", "stamp", "digest"), pa.string()),
-        **dict.fromkeys(("place", "activity", "level", "condition"), pa.string()),
+        **dict.fromkeys(("text", "place", "activity", "level", "condition"), pa.string()),
         **dict.fromkeys(("in_log", "has_gaze", "simulated"), pa.bool_()),
         **dict.fromkeys(("width_px", "height_px", "group"), pa.int64()),
         **dict.fromkeys(("comprehension", "read_ms"), pa.float64()),
-        **dict.fromkeys(("concepts", "words"), pa.list_(pa.string())),
+        "concepts": pa.list_(pa.string()),
         **dict.fromkeys(("boxes", "looked_ms", "fixations", "image"), _FLOATS),
         **dict.fromkeys(("chunk_vectors", "chunk_attention"), _FLOATS),
         **dict.fromkeys(("chunk_starts", "terms", "signature"), _INTS),
@@ -133,6 +133,8 @@ class Store:
             if self._unswept.exists():
                 self.purge(self._unswept.read_text("ascii").split())
             yield
+            if self._unswept.exists():
+                self.purge([])
             with self._errors():
                 if len(self._table.list_versions()) > _MOST_VERSIONS:
                     self._drop_old_versions()
@@ -145,6 +147,7 @@ class Store:
                 merge.when_not_matched_insert_all().execute(pa.Table.from_pylist(rows, _SCHEMA))
 
     def promise_purge(self, keys: Collection[str]) -> None:
+        """Even of no key, for what was overwritten. It is kept if this writer is killed."""
         write_private(self._unswept, "\n".join(keys).encode())
 
     def purge(self, keys: Collection[str]) -> None:
