@@ -1,13 +1,11 @@
 """`gazelab console`: serves the operator's page until Ctrl+C."""
 
-import threading
-import webbrowser
 from argparse import Namespace
 from ipaddress import ip_address
 
 from experiment.console.app import Console
-from experiment.display import has_screen
 from experiment.settings.rig import DEFAULT_FILE
+from experiment.web.browser import open_browser
 from experiment.web.server import LOOPBACK, Server
 from tracker import GazelabError
 
@@ -30,7 +28,7 @@ def main(args: Namespace) -> None:
         print("Keep this window open. Ctrl+C closes the console, and a running session goes on.")
         if not host.is_loopback:
             print("WARNING: the connection is not encrypted; use it on a private cable only.")
-        if has_screen() and not args.no_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        if not args.no_browser:
+            open_browser(address)
 
     server.run(str(host), args.port, ready)

@@ -1,7 +1,6 @@
 """Filters in LifeSeeker's syntax: `flower teddy bear ; bedroom home ; after 7pm on Monday`."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,6 +13,10 @@ from tracker import GazelabError
 
 LIMIT_CHARACTERS = 300
 _TERM = re.compile(r'(-?)(?:"([^"]*)"|([^\s,"]+))')
+_SURELY_TIME = re.compile(
+    r'(?i)^[^"]*?\b((after|before|between|since|until) |\d+ ?[ap]m\b|\d+:\d\d|\d+[-/]\d+[-/]\d+'
+    r"|(mon|tues|wednes|thurs|fri|satur|sun|to|yester)days?\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,7 @@ class Filters:
 
     def mask(self, items: pl.DataFrame) -> NDArray[np.bool_]:
         """Which pictures pass. A concept is a label, an activity, or a word in `text`."""
-        described = [pl.col("concepts").list.join("|"), pl.col("activity")]
-        if "text" in items.columns:
-            described.append(pl.col("text"))
+        described = [pl.col("concepts").list.join("|"), pl.col("activity"), pl.col("text")]
         tests = [self.times.holds(pl.col("taken"))] if self.times else []
         tests += [_holds(term, [pl.col("place")]) for term in self.place]
         tests += [_holds(term, described) for term in self.concepts]
@@ -55,17 +56,18 @@ def parse(text: str, today: date | None = None) -> Filters:
     if len(text) > LIMIT_CHARACTERS:
         raise GazelabError(f"The filter is over {LIMIT_CHARACTERS} characters long; shorten it.")
     today = today or date.today()
+    text = text.encode(errors="replace").decode()
     parts = [part.strip() for part in re.sub("[\u201c\u201d]", '"', text).split(";")]
     if any(parts[3:]):
         raise GazelabError(f"'{text}' has over three parts; write concepts ; place ; time.")
     times = parse_times(parts[2], today) if any(parts[2:]) else None
     if len(parts) < 3 and parts[-1]:
-        if re.match(r"(?i)(after|before|between|since|until) ", parts[-1]):
-            times = parse_times(parts.pop(), today)
-        else:
-            with suppress(GazelabError):
-                times = parse_times(parts[-1], today)
-                parts.pop()
+        try:
+            times = parse_times(parts[-1], today)
+            parts.pop()
+        except GazelabError:
+            if _SURELY_TIME.search(parts[-1]):
+                raise
     concepts, place, *_ = [*parts, "", ""]
     return Filters(_terms(concepts), _terms(place), times)
 

@@ -47,7 +47,7 @@ class Times:
         minute = taken.dt.hour().cast(pl.Int32) * 60 + taken.dt.minute()
         day = taken.dt.date().cast(pl.Int32)
         overnight = [
-            _within(minute, replace(span, start=0))
+            minute < span.end
             for spans in self.conditions
             for span in spans
             if span.axis in ("clock", "part of day") and span.end < span.start
@@ -154,6 +154,6 @@ def _within(value: pl.Expr, span: Span) -> pl.Expr:
 
 def _not_understood(words: str) -> GazelabError:
     return GazelabError(
-        f"'{words}' is not understood as a time; write one like 'after 7pm on Monday', "
-        "'morning', 'March 2026' or '2026-03-04'."
+        f"'{words}' is not understood as a time; write concepts ; place ; time, with a time like "
+        "'after 7pm on Monday', 'morning', 'March 2026' or '2026-03-04'."
     )

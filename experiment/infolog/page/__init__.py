@@ -1,0 +1,1 @@
+"""The search page: what it asks of the index, and its files."""
