@@ -15,9 +15,9 @@ class Sentences:
     _MOST_TOKENS = 256
 
     def __init__(self, model: str) -> None:
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
-        self._model = model
+        self._model, self._truncation = model, Truncation(self._MOST_TOKENS)
         vocabulary = find_file(model, _TOKENIZER)
         network = vocabulary and find_file(model, *self._FILES)
         if not network:
@@ -33,10 +33,8 @@ class Sentences:
 
     def describe(self, text: str) -> Vectors:
         """A vector of length 1."""
-        encoding = self._tokenizer.encode(text)
-        ids = np.array(encoding.ids, np.int64)[np.array(encoding.attention_mask, bool)]
-        if len(ids) > self._MOST_TOKENS:  # the last token marks the end
-            ids = np.append(ids[: self._MOST_TOKENS - 1], ids[-1])
+        encoding = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        ids = np.array(encoding.ids, np.int64)
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         outputs = [output.name for output in self._session.get_outputs()]
         wanted = "text_embeds" if "text_embeds" in outputs else outputs[0]

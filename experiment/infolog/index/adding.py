@@ -94,11 +94,13 @@ class _Adder:
         try:
             str(source.path).encode()
             original = open_image(source.path, LONGEST_SIDE_PX)
+            picture = opaque(original)
         except UnicodeError:
             return self._skip(f"The name {source.path!a} is not valid text; rename the file.")
         except StimulusError as error:
             return self._skip(str(error))
-        picture = opaque(original)
+        except ValueError:
+            return self._skip(f"{source.path} has unusual colours; save it again as RGB.")
         digest = digest_of(picture)
         if (mark := mark_of(source.path, digest, source.log is not None)) in self._left_out:
             if not self._restore:
@@ -111,14 +113,14 @@ class _Adder:
             self._store.promise_purge([])
             if self._keys_by_digest.get(before["digest"]) == key:
                 del self._keys_by_digest[before["digest"]]
-        if (content := self._known(digest)) is None:
-            content = self._describer.content(picture, digest)
-            self._store.put_thumbnail(digest, thumbnail_of(picture))
+        known = self._known(digest)
+        content = known or self._describer.content(picture, digest)
         try:
             row = source.row(content, time_taken(source.path, original))
         except GazelabError as error:
-            self._store.promise_purge([])  # of its thumbnail
             return self._skip(str(error))
+        if not known:
+            self._store.put_thumbnail(digest, thumbnail_of(picture))
         self._groups = self._groups or Groups(self._store.read(["group", "signature"]))
         self._unsaved.append(row | self._groups.join(content))
         self._seen.add(digest)

@@ -14,7 +14,7 @@ from stimuli.embeddings import Vectors
 
 CONTENT = [
     *("digest", "width_px", "height_px", "text", "boxes"),
-    *("chunk_starts", "chunk_vectors", "image"),
+    *("chunk_starts", "chunk_meanings", "image"),
 ]
 _CHUNK_WORDS = 60
 _THUMBNAIL_PX = (480, 480)
@@ -64,7 +64,7 @@ def content_row(
         "text": " ".join(words),
         "boxes": np.concatenate([[], *(line.boxes.ravel() for line in lines)], dtype=np.float32),
         "chunk_starts": _chunk_starts(len(words)),
-        "chunk_vectors": np.array(vectors, np.float32).ravel(),
+        "chunk_meanings": np.array(vectors, np.float32).ravel(),
         "image": image,
     }
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from classify.page import Floats
 
-SCORED = ["terms", "term_counts", "term_attention", "chunk_vectors", "chunk_attention"]
+SCORED = ["terms", "term_counts", "term_attention", "chunk_meanings", "chunk_attention"]
 _UNSEEN_WEIGHT = 0.7
 """What was on the screen but never looked at can still be found."""
 _KEYWORD_SHARE = 0.5
@@ -26,6 +26,8 @@ _K1, _B = 1.2, 0.5
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _TERM = re.compile(f"[{_IDEOGRAPHS}]|[^\\W_{_IDEOGRAPHS}]+")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|es|ed|(?<!s)s|e|y)$")
+_FUNCTION_WORDS = """a about an and are as at be by did do does for from had has have he her his how
+i in is it its of on or s she that the their they this to was were what when where which who why with"""
 
 
 @lru_cache(100_000)
@@ -51,7 +53,7 @@ class TextScorer:
         self._postings = _flat(rows["terms"]).astype(np.uint64) << np.uint64(32)
         self._postings |= np.arange(len(self._postings), dtype=np.uint32)
         self._postings.sort()
-        self._vectors = [np.asarray(part.flatten()) for part in rows["chunk_vectors"].chunks]
+        self._vectors = [np.asarray(part.flatten()) for part in rows["chunk_meanings"].chunks]
         self._chunk_weights = _weight(_flat(rows["chunk_attention"]))
         chunks = np.asarray(pc.list_value_length(rows["chunk_attention"]))
         self._has_text = chunks > 0
@@ -74,11 +76,11 @@ class TextScorer:
         return scores / whole
 
     def _occurrences(self, text: str) -> Iterator[NDArray[np.intp]]:
-        for term in set(terms_of(text)):
+        terms = set(terms_of(text))
+        for term in terms - set(terms_of(_FUNCTION_WORDS)) or terms:
             limits = np.array([term << 32, term << 32 | 0xFFFFFFFF], np.uint64)
             start, end = np.searchsorted(self._postings, limits)
-            if end > start:
-                yield self._postings[start:end].astype(np.uint32).astype(np.intp)
+            yield self._postings[start:end].astype(np.uint32).astype(np.intp)
 
     def _meaning(self, vector: NDArray[np.float32], use_gaze: bool) -> Floats:
         """The cosine of the picture's best chunk."""

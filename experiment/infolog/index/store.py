@@ -26,8 +26,9 @@ FORMAT = 1
 HEADER = "index.json"
 Row = dict[str, Any]
 _TABLE = "pictures"
-_MOST_VERSIONS = 20
+_MOST_VERSIONS, _MOST_VERSIONS_MEANWHILE = 20, 200
 _FLOATS, _INTS = pa.list_(pa.float32()), pa.list_(pa.uint32())
+# LanceDB would give one fixed length to a column with "vector" or "embedding" in its name.
 _SCHEMA = pa.schema(
     {
         **dict.fromkeys(("key", "path", "name", "stamp", "digest"), pa.string()),
@@ -37,7 +38,7 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(("comprehension", "read_ms"), pa.float64()),
         "concepts": pa.list_(pa.string()),
         **dict.fromkeys(("boxes", "looked_ms", "fixations", "image"), _FLOATS),
-        **dict.fromkeys(("chunk_vectors", "chunk_attention"), _FLOATS),
+        **dict.fromkeys(("chunk_meanings", "chunk_attention"), _FLOATS),
         **dict.fromkeys(("chunk_starts", "terms", "signature"), _INTS),
         **dict.fromkeys(("term_counts", "term_attention"), pa.list_(pa.uint8())),
         "taken": pa.timestamp("ms"),
@@ -69,6 +70,7 @@ class Store:
             raise GazelabError(f"{folder / HEADER} is damaged.") from error
         self._thumbnails = folder / ".thumbnails"  # hidden, so that they are never added
         self._unswept = folder / "unswept"
+        self._unfinished = folder / "unfinished"
         self._thumbnails.mkdir(0o700, exist_ok=True)
         os.environ.setdefault("LANCE_LOG", "error")
         import lancedb
@@ -122,7 +124,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """One writer at a time. It first finishes a deletion that was cut off."""
+        """One writer at a time. It first clears up after one that was cut off."""
         try:
             lock = FileLock(self.folder / "lock", timeout=3, mode=0o600).acquire()
         except Timeout as error:
@@ -132,12 +134,16 @@ class Store:
         with lock:
             if self._unswept.exists():
                 self.purge(self._unswept.read_text("ascii").split())
+            elif self._unfinished.exists():
+                self.purge([])
+            self._unfinished.touch(0o600)
             yield
             if self._unswept.exists():
                 self.purge([])
             with self._errors():
                 if len(self._table.list_versions()) > _MOST_VERSIONS:
                     self._drop_old_versions()
+            self._unfinished.unlink()
 
     def put(self, rows: Sequence[Row]) -> None:
         """Adds them all or none, each in place of any row with its key."""
@@ -145,6 +151,8 @@ class Store:
             with self._errors():
                 merge = self._table.merge_insert("key").when_matched_update_all()
                 merge.when_not_matched_insert_all().execute(pa.Table.from_pylist(rows, _SCHEMA))
+                if self.version % _MOST_VERSIONS_MEANWHILE == 0:
+                    self._drop_old_versions()
 
     def promise_purge(self, keys: Collection[str]) -> None:
         """Even of no key, for what was overwritten. It is kept if this writer is killed."""

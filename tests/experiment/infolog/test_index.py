@@ -71,9 +71,9 @@ def traces(*needles):
 
 def secrets(path):
     store = Store(Path("index"))
-    rows = store.read(["path", "digest", "chunk_vectors"]).to_pylist()
+    rows = store.read(["path", "digest", "chunk_meanings"]).to_pylist()
     row = next(row for row in rows if row["path"] == str(path))
-    vector = np.array(row["chunk_vectors"], np.float32).tobytes()
+    vector = np.array(row["chunk_meanings"], np.float32).tobytes()
     needles = [b"zyzzogeton", path.stem.encode(), vector[:32], store.thumbnail(row["digest"])]
     assert all(traces(needle) for needle in needles)
     return needles
