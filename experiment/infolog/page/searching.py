@@ -50,6 +50,8 @@ def run(library: Library, search: Search) -> dict[str, Any]:
     cards = library.cards([hit.id for hit in hits])
     for rank, (card, hit) in enumerate(zip(cards, hits, strict=True), 1):
         card.update(rank=rank if ranked else None, folded=items["key"][hit.folded].to_list())
+    if not ranked:  # an older copy may lead a fold
+        cards.sort(key=lambda card: card["taken"] or "", reverse=True)
     asked = {question for question, _ in search.answers}
     return {
         "results": cards,

@@ -13,6 +13,7 @@ from stimuli.heat import density, heat_layer
 from stimuli.images import opaque, open_image
 
 NEIGHBOURS = 12
+_LOOKED_MS = 50
 _SIDE_PX = 2560
 _HEAT_SIDE_PX = 640
 _SIGMA_SHARE = 0.02
@@ -35,7 +36,7 @@ def moment(library: Library, key: str, text: str, among: list[str] | None) -> di
             {
                 "text": word.text,
                 "box": [word.x_px, word.y_px, word.w_px, word.h_px],
-                "looked": word.looked_ms > 0,
+                "looked": word.looked_ms >= _LOOKED_MS,
                 "matched": not terms.isdisjoint(terms_of(word.text)),
             }
             for word in library.engine.words(own)

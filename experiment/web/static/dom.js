@@ -33,9 +33,11 @@ export function redrawing(element, draw) {
 }
 
 export function toast(text, kind = "good") {
-  const stack = document.querySelector(".toasts") ?? document.body.appendChild(h(".toasts"));
+  const stack = document.querySelector(".toasts") ?? document.body.appendChild(h(".toasts", { popover: "manual" }));
   const message = h(`.notice.${kind}`, { role: "status", onclick: () => message.remove() }, text);
   stack.append(message);
+  stack.hidePopover();
+  stack.showPopover(); // anew, so that it is above any dialog
   setTimeout(() => message.remove(), kind === "good" ? 3000 : 12000);
 }
 

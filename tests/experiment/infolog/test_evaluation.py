@@ -1,5 +1,6 @@
 """The evaluation's figures, against cases worked out by hand, and its table of topics."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,13 @@ def test_without_names_each_query_is_a_topic():
 def test_a_faulty_table_is_refused(rows, message):
     with pytest.raises(GazelabError, match=message):
         topics_of(f"topic,time,query,relevant,filter\n{rows}")
+
+
+def test_the_command_compares_the_two_systems(indexed, gazelab):
+    """Three copies tie without gaze, so the latest leads and the one that was read is third."""
+    Path("topics.csv").write_text(f"topic,query,relevant\nQ1,oyster farmers,{indexed.oysters.name}")
+    command = ("infolog", "evaluate", "topics.csv", "--index", indexed.index)
+    mean = json.loads(gazelab(*command, "--json"))["mean"]
+    found = {system: [row[one] for one in ("p@1", "p@5", "lsc")] for system, row in mean.items()}
+    assert found == {"without_gaze": [0, 0.2, 70], "with_gaze": [1, 0.2, 100]}
+    assert "simulated gaze" in gazelab(*command)

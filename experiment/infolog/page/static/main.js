@@ -124,11 +124,11 @@ function draw() {
     $("status"),
     h("b", count(results.length, "result")),
     h("span.faint", `from ${allowed < total ? `${allowed.toLocaleString("en")} of ` : ""}${count(total, "picture")}`, found.ranked ? "" : ", newest first"),
-    results.some((item) => item.simulated) && h("span.badge.warn", "includes simulated gaze"),
     h(".grow"),
     found.question && question(found.question),
   );
-  const nothing = total ? "Nothing fits. Loosen the filter, or go back a step." : "The index is empty. Fill it with gazelab infolog add.";
+  const advice = allowed ? "Try other words, or go back a step." : "Loosen the filters, or go back a step.";
+  const nothing = total ? `Nothing fits. ${advice}` : "The index is empty. Fill it with gazelab infolog add.";
   fill(
     $("results"),
     results.length ? tiles(results.slice(0, shown), grouped, page) : h("p.empty", nothing),

@@ -10,10 +10,7 @@ export const clockOf = (moment) => moment.slice(11, 19);
 export const whenOf = (item) => (item.taken ? `${dayOf(item.taken)}, ${clockOf(item.taken)}` : item.name);
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-export const badges = (item) => [
-  item.simulated && h("span.badge.warn", { title: "This gaze is not a person's" }, "simulated"),
-  item.level && h(`span.badge.${TONES[item.level] ?? ""}`, { title: "Comprehension" }, item.level),
-];
+export const levelOf = (item) => item.level && h(`span.badge.${TONES[item.level] ?? ""}`, { title: "Comprehension" }, item.level);
 
 /** Being lazy, it is fetched only while heat maps are shown. */
 export const heat = (item) => item.has_gaze && h("img.heat", { loading: "lazy", alt: "", src: `heat/${item.key}` });
@@ -24,7 +21,8 @@ export const thumb = (item, onclick, label) =>
     { onclick, "aria-label": `Open ${item.name}` },
     h("img", { loading: "lazy", alt: "", src: `thumbnail/${item.key}` }),
     heat(item),
-    label && h("span.badge", label),
+    label && h("span.badge.label", label),
+    item.simulated && h("span.badge.warn", "simulated gaze"),
   );
 
 export const tick = (label, checked, change) =>

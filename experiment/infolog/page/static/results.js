@@ -1,7 +1,7 @@
 // The results as tiles, by rank or under each part of each day.
 
 import { button, h } from "../web/dom.js";
-import { badges, clockOf, dayOf, thumb, whenOf } from "./parts.js";
+import { clockOf, dayOf, levelOf, thumb, whenOf } from "./parts.js";
 import { openViewer } from "./viewer.js";
 
 function tile(item, caption, page) {
@@ -20,7 +20,7 @@ function tile(item, caption, page) {
   return h(
     "article.tile",
     thumb(item, () => openViewer(item.key, null, page), item.rank && String(item.rank)),
-    h(".row", h("b.grow.clip", { title: item.path }, caption, item.place && h("span.faint", ` · ${item.place}`)), badges(item)),
+    h(".row", h("b.grow.clip", { title: item.path }, caption, item.place && h("span.faint", ` · ${item.place}`)), levelOf(item)),
     h(
       ".row",
       button("quiet", "Similar", () => page.similar(item)),

@@ -3,7 +3,7 @@
 import { newestOnly } from "../web/api.js";
 import { button, fill, h, toast } from "../web/dom.js";
 import { deletePicture } from "./deleting.js";
-import { badges, clockOf, dayOf, heat, heatSwitch, thumb, tick, whenOf } from "./parts.js";
+import { clockOf, dayOf, heat, heatSwitch, levelOf, thumb, tick, whenOf } from "./parts.js";
 
 const fetchMoment = newestOnly("moment");
 const classesOf = (word) => [word.looked && "looked", word.matched && "matched"].filter(Boolean);
@@ -31,8 +31,8 @@ function sheet({ item, size, words }) {
 
 function facts({ item, words }) {
   const rows = {
-    Comprehension: item.comprehension && `${item.comprehension.toFixed(1)} of 5, estimated`,
-    Reading: item.condition,
+    Estimate: item.comprehension && `${item.comprehension.toFixed(1)} of 5 for comprehension`,
+    Condition: item.condition,
     "Looked at": item.has_gaze && words.length && `${words.filter((word) => word.looked).length} of ${words.length} words`,
     Place: item.place,
     Activity: item.activity,
@@ -81,7 +81,7 @@ export function openViewer(key, copies, page) {
       h(
         "header.row",
         h("h2", whenOf(item)),
-        badges(item),
+        levelOf(item),
         h(".grow"),
         words.length > 0 && tick("Mark words", !dialog.classList.contains("unmarked"), marks),
         item.has_gaze && heatSwitch(),
