@@ -1,4 +1,4 @@
-"""The time that the search page's server takes for each action, in a synthetic index.
+"""The processor time that the search page's server takes for each action, in a synthetic index.
 
     python benchmarks/infolog_page.py [SCREENSHOTS [INDEX]]   an INDEX is kept for the next run
 
@@ -30,9 +30,9 @@ engine_s = []
 
 def timed(method):
     def call(*arguments, **options):
-        start_s = time.perf_counter()
+        start_s = time.process_time()
         result = method(*arguments, **options)
-        engine_s.append(time.perf_counter() - start_s)
+        engine_s.append(time.process_time() - start_s)
         return result
 
     return call
@@ -67,14 +67,14 @@ def main(count, index):
             Range(start=START, end=START + timedelta(1))
         ),
     }
-    print(f"{len(keys):,} screenshots; median ms of {REPEATS}: whole, the page's own")
+    print(f"{len(keys):,} screenshots; median ms of CPU: whole, and the page's own")
     for name, action in actions.items():
         times_s = []
         for number in range(REPEATS):
             engine_s.clear()
-            start_s = time.perf_counter()
+            start_s = time.process_time()
             json.dumps(action(number))
-            whole_s = time.perf_counter() - start_s
+            whole_s = time.process_time() - start_s
             times_s.append((whole_s, whole_s - sum(engine_s)))
         print("{:20} {:5.0f} {:5.0f}".format(name, *np.median(times_s, axis=0) * 1000))
 

@@ -57,9 +57,20 @@ def read_topics(path: Path, pictures: list[str]) -> list[Topic]:
         if not (topic.hints and topic.relevant):
             lacking = "relevant picture" if topic.hints else "query"
             raise GazelabError(f"{path} gives no {lacking} for {topic.name}; add one.")
+        topic.hints = _accumulated(topic.hints)
     if not topics:
         raise GazelabError(f"{path} has no topics; add a row for each.")
     return list(topics.values())
+
+
+def _accumulated(hints: dict[int, Hint]) -> dict[int, Hint]:
+    """A hint that repeats under half of the words before it is an addition to them."""
+    known, whole = "", {}
+    for time_s, hint in sorted(hints.items()):
+        before, now = (set(re.findall(r"\w+", text.casefold())) for text in (known, hint.query))
+        known = hint.query if 2 * len(before & now) >= len(before) else f"{known} {hint.query}"
+        whole[time_s] = hint._replace(query=known)
+    return whole
 
 
 def _seconds(text: str) -> int:

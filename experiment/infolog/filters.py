@@ -13,6 +13,8 @@ from tracker import GazelabError
 
 LIMIT_CHARACTERS = 300
 _TERM = re.compile(r'(-?)(?:"([^"]*)"|([^\s,"]+))')
+_SPACED = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]")
+"""A letter or digit of a script that parts its words, which Chinese and Japanese do not."""
 _SURELY_TIME = re.compile(
     r'(?i)^[^"]*?\b((after|before|between|since|until) |\d+ ?[ap]m\b|\d+:\d\d|\d+[-/]\d+[-/]\d+'
     r"|(mon|tues|wednes|thurs|fri|satur|sun|to|yester)days?\b)"
@@ -39,11 +41,14 @@ class Filters:
 
     def mask(self, items: pl.DataFrame) -> NDArray[np.bool_]:
         """Which pictures pass. A concept is a label, an activity, or a word in `text`."""
-        described = [pl.col("concepts").list.join("|"), pl.col("activity"), pl.col("text")]
+        labels = (pl.col("concepts").list.join("|"), pl.col("activity"), pl.col("place"))
+        concepts, activity, place = (
+            one.cast(pl.String).str.replace_all("_", " ") for one in labels
+        )
         tests = [self.times.holds(pl.col("taken"))] if self.times else []
-        tests += [_holds(term, [pl.col("place")]) for term in self.place]
-        tests += [_holds(term, described) for term in self.concepts]
-        rows = items.with_row_index("row")
+        tests += [_holds(term, [place]) for term in self.place]
+        tests += [_holds(term, [concepts, activity, pl.col("text")]) for term in self.concepts]
+        rows = items.select("taken", "concepts", "activity", "place", "text").with_row_index("row")
         for test in tests:  # one by one, so that the slow ones see few rows
             rows = rows.filter(test)
         passes = np.zeros(items.height, bool)
@@ -91,13 +96,13 @@ def _terms(text: str) -> tuple[Term, ...]:
 
 
 def _whole(phrase: str) -> str:
-    """An underscore parts words too, as in `teddy_bear`."""
     words = r"[\s_]+".join(map(pl.escape_regex, phrase.replace("_", " ").split() or [phrase]))
-    return rf"(?:^|[\W_]){words}(?:$|[\W_])"
+    before, after = (r"\b" * bool(_SPACED.match(end)) for end in (phrase[0], phrase[-1]))
+    return before + words + after
 
 
 def _holds(term: Term, columns: list[pl.Expr]) -> pl.Expr:
     found = pl.any_horizontal(
-        column.cast(pl.String).str.contains(term.pattern).fill_null(False) for column in columns
+        column.str.contains(term.pattern).fill_null(False) for column in columns
     )
     return found if term.wanted else ~found

@@ -1,5 +1,6 @@
 """Deleting from the page. Only the very pictures that were confirmed are deleted."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +50,11 @@ def _paths(library: Library, which: Which) -> list[Path]:
     paths = set(map(Path, items.filter(pl.col("taken").is_between(which.start, which.end))["path"]))
     parents = items.filter("in_log")["path"].str.replace(r"[\\/][^\\/]*$", "").unique()
     folders = map(Path, {*parents, *library.engine.store.recall(FOLDERS)})
+    first, last = (end.date().isoformat().replace("-", "") for end in (which.start, which.end))
     for log in map(Log, filter(is_log, folders)):
-        for name in {*log.names(), *log.leftovers()}:
+        # Names sort by time, and comparing them is far quicker than reading them.
+        near = (name for name in os.listdir(log.folder) if first <= name[: len(first)] <= last)
+        for name in {name.partition(".")[0] for name in near}:
             if (taken := log.taken(name)) and which.start <= taken <= which.end:
                 paths.add(log.picture(name))
     return sorted(paths)

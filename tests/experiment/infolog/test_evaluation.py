@@ -52,7 +52,7 @@ def test_a_table_as_people_save_it_equals_the_clean_one():
         'Q2,0,dog,"/dogs/1.jpg|Rex, at home.jpg",\n'
     )
     saved = topics_of(
-        "My topics\n\nTopic;Time (s);Query;RELEVANT;Level\nQ1;0s;ice;A, b;\n;1:30; ice melts ;;High"
+        "My topics\n\nTopic;Time (s);Query;RELEVANT;Level\nQ1;0s;ice;A, b;\n;1:30; melts ;;High"
         "\n;;;;\nQ2;;dog;dogs\\1.JPG;\n;;;Rex, at home;\n",
         "utf-8-sig",
     )

@@ -13,7 +13,7 @@ from tracker import GazelabError
 WEDNESDAY = date(2026, 3, 4)
 TAKEN = pl.datetime_range(datetime(2026, 2, 23), datetime(2026, 3, 8, 23, 30), "30m", eager=True)
 TIMED = pl.DataFrame({"taken": TAKEN.extend_constant(None, 1)}).with_columns(
-    place=None, activity=None, concepts=pl.lit([], pl.List(pl.String))
+    text=pl.lit(""), place=None, activity=None, concepts=pl.lit([], pl.List(pl.String))
 )
 LABELLED = pl.DataFrame(
     {
@@ -21,7 +21,7 @@ LABELLED = pl.DataFrame(
         "concepts": [["Teddy_bear", "flower"], ["bearing"], None, []],
         "place": ["Bedroom, home", "Café Blå", None, "home"],
         "activity": [None, "walking", None, None],
-        "text": ["", None, "A brown bear (C++) in the morning", "x.y"],
+        "text": ["", None, "A brown bear (C++) in the morning", "x.y 我的小猫在家"],
     }
 )
 
@@ -80,6 +80,7 @@ def test_a_time_phrase_picks_its_pictures(phrase, first, last, count):
         ("flower or walking", [0, 1]),
         ("c++", [2]),
         (".*", []),
+        ("小猫", [3]),
         ("; CAFÉ", [1]),
         ("; -home", [1, 2]),
         ("morning", [1]),
