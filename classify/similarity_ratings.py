@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from tracker.files.table import read_table
+from tracker.files.text import folded
 
 RATINGS_FILE = "similarity_ratings.csv"
 """The file's name in a data folder, and in a folder of exported tables."""
@@ -34,7 +35,14 @@ def read_ratings(path: Path) -> pl.DataFrame:
         is_grade = values.is_in([float(grade) for grade in range(1, len(GRADES) + 1)])
         table.refuse(~is_grade.fill_null(False), scale, "write a whole grade from 1 to 5")
         grades.append(values.cast(pl.Int64))
-    return pl.DataFrame([*names, *grades])
+    ratings = pl.DataFrame([*names, *grades])
+    for columns in (["rater"], ["concept_a", "concept_b"]):
+        typed = list(dict.fromkeys(ratings.select(columns).to_numpy().flat))
+        first = {folded(name): name for name in reversed(typed)}
+        if len(first) < len(typed):  # `Cat` and `cat` are one concept
+            spelling = {name: first[folded(name)] for name in typed}
+            ratings = ratings.with_columns(pl.col(columns).replace(spelling))
+    return ratings
 
 
 def class_means(ratings: pl.DataFrame) -> pl.DataFrame:

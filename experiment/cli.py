@@ -63,6 +63,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         print(f"{error.filename or 'A file'} cannot be used ({reason(error)}).", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("There is not enough memory; close programs or split the input.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted; all that was recorded is kept.", file=sys.stderr)
         return 130

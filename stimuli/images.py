@@ -17,6 +17,7 @@ SUFFIXES = {
     *(".heic", ".heif", ".avif", ".svg"),  # to be refused by name, rather than left out unseen
 }
 MAX_MEGAPIXELS = 80
+LIMIT_MB = 500
 TILE_BACKGROUND = "white"
 _SMOOTH = Image.Resampling.LANCZOS
 
@@ -103,6 +104,8 @@ def find_images(folder: Path) -> Iterable[Item]:
 
 def open_image(path: Path, side_px: int) -> Image.Image:
     try:
+        if path.stat().st_size > LIMIT_MB * 1e6:
+            raise ValueError(f"it is larger than the limit of {LIMIT_MB} MB")
         with Image.open(path) as image:
             image.draft(None, (side_px * 2, side_px * 2))  # JPEG can skip the detail
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:

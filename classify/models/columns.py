@@ -1,10 +1,12 @@
 """What a column of `pages` holds: classes or numbers, however they are spelled."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tracker.errors import GazelabError
+from tracker.files.text import THOUSANDS, folded
 
 Value = int | float | str
 
@@ -26,11 +28,13 @@ def read_value(row: Mapping[str, Any], name: str) -> float | str | None:
     column = find_column(row, name)
     if column is None or row[column] is None:
         return None
-    text = str(row[column]).strip().casefold()
+    text = folded(str(row[column])).replace("\u2212", "-")
     if text in _MISSING:
         return None
     if text in ("true", "false"):
         return float(text == "true")
+    if "," in text and re.match(THOUSANDS, text):
+        return text
     try:
         number = float(text.replace(",", "."))
     except ValueError:
@@ -54,6 +58,11 @@ def find_classes(cells: Sequence[Any], column: str, always: bool) -> list[Value]
             f"Every page has the same {column}; training needs two different values."
         )
     texts = [spellings[key] for key in spellings if isinstance(key, str)]
+    if unclear := [text for text in texts if re.match(THOUSANDS, str(text))]:
+        raise GazelabError(
+            f"The column {column} holds '{unclear[0]}', whose comma may mark thousands or "
+            "decimals; write plain numbers, like 1234.5."
+        )
     if not (texts or always or len(spellings) == 2 or column.casefold() in _CODED):
         return []
     if texts and not always and len(spellings) - len(texts) > max(4, 2 * len(texts)):

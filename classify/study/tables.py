@@ -7,14 +7,17 @@ from typing import NamedTuple
 import polars as pl
 
 from classify.pupil import PUPIL_COLUMNS
+from classify.study.ids import listed_ids, matched_ids
 from tracker.errors import GazelabError, reason
-from tracker.files.table import Table, plain_name, read_table
+from tracker.files.table import LIMIT_MB, Table, check_columns, plain_name, read_table
+from tracker.files.text import check_size
 
 Study = Mapping[str, pl.DataFrame]
 """Tables by name. Columns that are not in `SCHEMAS` are kept as text."""
 
 KEY = ["participant", "page"]
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
+LIMIT_PARQUET_CELLS = 2_000_000_000
 
 
 class Schema(NamedTuple):
@@ -71,15 +74,17 @@ def read_study(folder: Path) -> Study:
         # Samples are many, and nothing reads their further columns, so numbers may stay numbers.
         table = _read(path, KEY + schema.needed, known, numbers=name == "samples")
         have = table.cells.columns
+        labels = [c for c in have if c not in (*KEY, *known)] if name == "pages" else []
         typed = table.cells.with_columns(
+            *(table.with_decimal_points(column) for column in labels),
             *(
                 _whole_if_possible(table.numbers(column))
                 for column in schema.numbers
                 if column in have
             ),
             *(table.flags(column) for column in schema.flags if column in have),
-            *(_unpadded(table, column, study) for column in KEY),
-            pl.col("^aoi$").str.strip_chars(),
+            *(_ids(table, column, study) for column in KEY),
+            pl.col("^(aoi|item|text)$" if name == "aois" else "^aoi$").str.strip_chars(),
         )
         _check(name, table, typed, study)
         study[name] = typed
@@ -98,7 +103,7 @@ def _read(path: Path, needed: Collection[str], known: Collection[str], numbers: 
     spelling = {plain_name(name): name for name in (*needed, *known)}
     text = ~pl.selectors.numeric() | pl.selectors.by_name(KEY, require_all=False)
     try:
-        cells = pl.read_parquet(path, glob=False)
+        cells = _within_limits(path).collect()
         cells = cells.rename(lambda name: spelling.get(plain_name(name), name))
         cells = cells.with_columns(pl.selectors.float().fill_nan(None))
         cells = cells.with_columns(
@@ -111,27 +116,28 @@ def _read(path: Path, needed: Collection[str], known: Collection[str], numbers: 
     return Table(path, cells, ",", pl.int_range(1, len(cells) + 1, eager=True))
 
 
+def _within_limits(path: Path) -> pl.LazyFrame:
+    """A Parquet file states its rows and columns, so nothing is unpacked to count them."""
+    check_size(path, LIMIT_MB)
+    table = pl.scan_parquet(path, glob=False)
+    columns = len(table.collect_schema())
+    check_columns(path, columns)
+    if table.select(pl.len()).collect().item() * columns > LIMIT_PARQUET_CELLS:
+        raise GazelabError(
+            f"{path} has more than the limit of {LIMIT_PARQUET_CELLS:,} cells; split it."
+        )
+    return table
+
+
 def _whole_if_possible(values: pl.Series) -> pl.Series:
     whole = values.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(values).all() else values
 
 
-def _unpadded(table: Table, column: str, study: Study) -> pl.Series:
-    """Any text is an ID, so padding or a `.0` is dropped only to match the spelling in `pages`."""
-    ids = table.cells[column]
+def _ids(table: Table, column: str, study: Study) -> pl.Series:
     if "pages" not in study:
-        return ids
-    listed = set(study["pages"][column])
-    by_stripped = {name.strip(): name for name in listed}
-    padded = {name for name in ids.unique().drop_nulls() if name not in listed}
-    spelling = {
-        name: by_stripped.get(name.strip())
-        or by_stripped.get(name.strip().removesuffix(".0"))
-        or name.strip()
-        or None
-        for name in padded
-    }
-    return ids.replace(spelling) if spelling else ids
+        return listed_ids(table.cells[column])
+    return matched_ids(table, column, set(study["pages"][column]))
 
 
 def _check(name: str, table: Table, typed: pl.DataFrame, study: Study) -> None:

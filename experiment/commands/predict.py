@@ -10,6 +10,7 @@ from classify.predict import predict
 from classify.study.pages import Entry
 from experiment.export.output import refuse_existing, staging
 from experiment.export.sources import Source
+from experiment.export.table_files import NOT_ASCII, holds
 from tracker import GazelabError
 
 
@@ -41,7 +42,7 @@ def main(args: Namespace) -> None:
             lacks = f"{'images' if given.label == 'target' else 'words'} in an aois table"
         raise GazelabError(f"No page of {args.study} has {lacks}.")
     with staging(args.out.parent) as folder:
-        labels.write_csv(folder / args.out.name)
+        labels.write_csv(folder / args.out.name, include_bom=holds(labels.lazy(), NOT_ASCII))
     note = "Simulated gaze, " if labels["simulated"].sum() else ""
     for title, result in scores.items():
         print(f"{note}{title}: {result}")

@@ -11,8 +11,10 @@ from experiment.export.dictionary import dictionary
 from experiment.export.ratings import RATING_TABLES
 from experiment.export.table_files import (
     FORMULA,
+    NOT_ASCII,
     READ_AS_NUMBER,
     holds,
+    mark_as_utf8,
     pack,
     write_csv,
     write_parquet,
@@ -53,6 +55,8 @@ def _write_csv(tables: Tables, out: Path, say: Callable[[str], None]) -> None:
             write_csv(table, path)
         elif holds(table, FORMULA):  # samples are there already; the table is a row of each session
             pack(path)
+        elif holds(table, NOT_ASCII):
+            mark_as_utf8(path)
     if packed := [path.name for path in sorted(out.glob("*.csv.gz"))]:
         say(f"Packed {', '.join(packed)}: a spreadsheet would run some of the text as a formula.")
     typed = {name: tables[name] for name in _USERS_TEXT if name in tables}

@@ -3,8 +3,12 @@
 CSV cannot mark a cell as text, and every escape changes what other programs read back. So cells
 are never altered. A file with text that a spreadsheet would run as a formula is packed as
 `.csv.gz` instead, which programs read as it is and spreadsheets do not open.
+
+Excel reads a file in the computer's own code page unless it starts with a byte order mark, so a
+file gets one if it holds anything but ASCII.
 """
 
+import codecs
 import gzip
 import shutil
 from pathlib import Path
@@ -16,6 +20,7 @@ from classify.study.tables import SCHEMAS
 FORMULA = r"^\s*[=+\-@]\s*\S"
 READ_AS_NUMBER = r"^\s*(0\d+|\d{16,}|\d+[eE]\d+|\d{1,4}[-/]\d{1,2}([-/]\d{1,4})?)\s*$"
 """Text that a spreadsheet shows as another number, or as a date."""
+NOT_ASCII = r"[^\x00-\x7f]"
 _SIGNED_NUMBER = r"^\s*[+-]([\d.,]+([eE][+-]?\d+)?|inf)\s*$"
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d+)?$"
 _ALWAYS_TEXT = {
@@ -49,7 +54,7 @@ def with_numbers(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_csv(table: pl.LazyFrame, path: Path) -> None:
-    table.sink_csv(path)
+    table.sink_csv(path, include_bom=holds(table, NOT_ASCII))
     if holds(table, FORMULA):
         pack(path)
 
@@ -64,6 +69,14 @@ def write_parquet(table: pl.LazyFrame, path: Path) -> None:
     }
     typed = table.with_columns(pl.col(name).cast(kind) for name, kind in kinds.items())
     typed.sink_parquet(path, compression="snappy")
+
+
+def mark_as_utf8(path: Path) -> None:
+    unmarked = path.replace(path.with_suffix(".unmarked"))
+    with unmarked.open("rb") as plain, path.open("wb") as marked:
+        marked.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(plain, marked)
+    unmarked.unlink()
 
 
 def pack(path: Path) -> None:

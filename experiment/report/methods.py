@@ -107,6 +107,12 @@ def _quality(measures: Measures) -> Iterator[str]:
         yield f"Of {samples} recorded during pages, {measures.loss:.1%} held no gaze."
     if missing := measures.total("missing_samples"):
         yield f"A further {counted(missing, 'sample')} never arrived."
+        if measures.loss is not None and (arrived := measures.total("samples")):
+            sent = arrived + missing
+            yield (
+                f"So of the {sent:,.0f} that the tracker counted, {missing / sent:.1%} never "
+                f"arrived and {measures.loss * arrived / sent:.1%} arrived without gaze."
+            )
     if len(outages := measures.gaps.filter(kind="outage")):
         seconds = float(outages["duration_ms"].sum()) / 1000
         yield f"The tracker dropped out {counted(len(outages), 'time')}, for {seconds:.1f} s."

@@ -1,5 +1,6 @@
 """Strict settings from TOML, with errors that name the file, the key and the fix."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,17 @@ from pydantic import (
 
 from tracker.errors import GazelabError, suggest
 from tracker.files.text import read_text
+
+_LONG_KEY = re.compile(r"""(?<![\w"'-])(?:[\w"'-]++[ \t]*+\.[ \t]*+){50}""")
+_TYPING_SLIPS = {
+    r"[\u201c\u201d\u201e\u2018\u2019]": "use straight quotation marks",
+    r"\xa0": "retype its spaces, of which one is a no-break space",
+    r"=\s*-?\d+,\d": "write numbers with a decimal point, like 531.5",
+    r'".*\\': "put Windows paths in single quotes",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"=\s*\d[\d.]*\s*[a-z]+\s*$": "write the number without its unit",
+    r"=\s*[^\W\d]": "put text in quotation marks",
+}
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -91,11 +103,22 @@ class Settings(BaseModel):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, limit_mb=1)
+    too_deep = GazelabError(f"{path} is nested too deeply; check its brackets and dotted keys.")
+    if _LONG_KEY.search(text):  # the parser's memory grows with the square of a key's parts
+        raise too_deep
     try:
-        return tomllib.loads(read_text(path, limit_mb=1))
-    except tomllib.TOMLDecodeError as error:
-        hint = "; put Windows paths in single quotes" if "\\" in str(error) else ""
-        raise GazelabError(f"{path} is not valid TOML: {error}{hint}.") from error
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise too_deep from error
+    except ValueError as error:
+        raise GazelabError(f"{path} is not valid TOML: {error}{_hint(text, error)}.") from error
+
+
+def _hint(text: str, error: ValueError) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:1000]
+    return next((f"; {fix}" for slip, fix in _TYPING_SLIPS.items() if re.search(slip, line)), "")
 
 
 def _describe(problem: Any) -> str:

@@ -82,7 +82,7 @@ def _drafts(file: Path) -> Iterator[Draft]:
     if suffix in _OTHER_WORKBOOKS:
         raise GazelabError(f"{file} is a kind of workbook that is not read; save it as .xlsx.")
     if suffix != ".xlsx":
-        text = read_text(file, LIMIT_MB)
+        text = read_text(file, LIMIT_MB, long_lines=True)
         if suffix in _JSON or (suffix != ".csv" and text.lstrip().startswith(("{", "["))):
             return race_drafts(file, text)
     return table_drafts(file)

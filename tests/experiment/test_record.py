@@ -1,3 +1,4 @@
+import json
 import random
 import threading
 import time
@@ -47,6 +48,19 @@ def test_missing_and_invalid_samples_are_told_apart(gazelab):
     assert (page["samples"], page["missing_samples"], page["invalid_samples"]) == (570, 30, 30)
     assert samples["x_px"].null_count() == 30
     assert table("out", "gaps").filter(kind="missing")["samples"].sum() == 30
+    gazelab("report", "data", "--out", "report")
+    shares = "600 that the tracker counted, 5.0% never arrived and 5.0% arrived without gaze"
+    assert shares in Path("report/index.html").read_text("utf-8")
+
+
+def test_a_tracker_set_to_another_resolution_is_mapped_and_both_are_recorded(gazelab, emulator):
+    emulator.gaze = lambda reading: reading._replace(x=0.25, y=0.75)
+    _, samples = record(gazelab, emulator.address, 0.3)
+    assert set(samples.select("x_px", "y_px").rows()) == {(250, 375)}
+    assert table("out", "pages").select("screen_w_px", "screen_h_px").row(0) == (1000, 500)
+    details = map(json.loads, table("out", "log").filter(kind="device")["details"])
+    (size,) = (d["fields"] for d in details if d["fields"]["ID"] == "SCREEN_SIZE")
+    assert (size["WIDTH"], size["HEIGHT"]) == ("1920", "1080")
 
 
 def test_recording_goes_on_through_an_outage(gazelab, emulator):

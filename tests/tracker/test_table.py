@@ -13,6 +13,8 @@ SAVED = {
     "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16 and tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "old mac": CLEAN.replace("\n", "\r").encode(),
+    "old mac with a break in a cell": 'id,x_px,note\r007,1.5,"a\nb"\ré,,\r'.encode(),
+    "spaces after commas": "id, x_px\n007, 1.5\né, \n".encode(),
     "semicolons": "id;x_px\n007;1,5\né;\n".encode(),
     "title and blanks": "My study,\n\n ID , X_px \n\n007, 1.5 \n,\né,NA\n\n".encode(),
     "trailing commas": "id,x_px,\n007,1.5,\né,,\n".encode(),
@@ -38,6 +40,7 @@ def test_a_table_as_people_save_it(name):
         (b"title\nid,x_px\n\na,1\n,2\n", "row 5, column id is empty"),
         (b"id,x_px\na,twelve\n", "row 2, column x_px holds 'twelve'"),
         (b'id,x_px\na,"1,500"\n', "row 2, column x_px holds '1,500'"),
+        (b"id;x_px;y_px\na;1.200;3,5\n", "row 2, column x_px holds '1.200'"),
         (b"id,x_px\na,1,5\n", "row 2 has more cells"),
         (b"id,y_px\na,1\n", "no column named x_px"),
         (b"id,x_px,X_PX\na,1,2\n", "two columns named x_px"),
@@ -48,6 +51,11 @@ def test_a_table_as_people_save_it(name):
 def test_what_is_unclear_is_named(content, message):
     with pytest.raises(GazelabError, match=message):
         read(content)
+
+
+def test_a_typographic_minus_and_points_between_semicolons():
+    assert read("id;x_px\na;\u22121,5\n".encode())[1] == [-1.5]
+    assert read(b"id;x_px;y_px\na;1.200;3.5\n")[1] == [1.2]
 
 
 def test_the_size_limit_holds_for_compressed_files_too():

@@ -1,28 +1,29 @@
 """Tables as people save them: any usual separator, letter case, padding, title or blank rows."""
 
 import csv
-import io
 import re
-import warnings
-import zipfile
+from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, time
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import polars as pl
 
 from tracker.errors import GazelabError, reason
-from tracker.files.text import read_text
+from tracker.files.sheets import read_sheets
+from tracker.files.text import THOUSANDS, read_text
 
 LIMIT_MB = 4000
-WORKBOOK_LIMIT_MB = 200
+LIMIT_COLUMNS = 20_000
+_LIMIT_ABSENT_CELLS = 20_000_000
+_HEAD_CHARACTERS = 1_000_000
+_THOUSANDS_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
+_DECIMAL_COMMA = r"^\s*[-\u2212]?\d+,\d+([eE][+-]?\d+)?\s*$"
 _TITLE_ROWS = 20
 _ROW = "__row"
 _MISSING = ["na", "nan", "n/a", "#n/a", "null", "none"]
-_NUMBER_FORMAT = re.compile(r"([^#0?]*)([#,]*)(0+)(?:\.(0+))?([^#0?]*)")
 
 
 @dataclass
@@ -48,14 +49,29 @@ class Table:
         text = self.cells[column]
         values = text.cast(pl.Float64, strict=False)
         if values.null_count() > text.null_count():
-            text = text.str.strip_chars()
+            text = text.str.strip_chars().str.replace("\u2212", "-", literal=True)
             if self._has_decimal_commas(text):
                 text = text.str.replace(",", ".", literal=True)
             values = text.cast(pl.Float64, strict=False)
             missing = text.is_null() | text.str.to_lowercase().is_in(["", *_MISSING])
             self.refuse(values.is_null() & ~missing, column, "write a plain number, like 1234.5")
+        self._refuse_thousands_points(column)
         self.refuse(values.is_infinite(), column, "write a finite number")
         return values.fill_nan(None)
+
+    def with_decimal_points(self, column: str) -> pl.Series:
+        """A column of any text, changed only if it plainly holds numbers with decimal commas."""
+        text = self.cells[column]
+        self._refuse_thousands_points(column)
+        bare = text.str.strip_chars()
+        # Between commas, `3,5` may be a list, and reads well as it is. `1,125` would not.
+        as_typed = self.separator == "," and not bare.str.contains(THOUSANDS).any()
+        if as_typed or not self._has_decimal_commas(bare):
+            return text
+        pointed = bare.str.replace(",", ".", literal=True)
+        is_number = pointed.cast(pl.Float64, strict=False).is_not_null()
+        is_missing = pointed.fill_null("").str.to_lowercase().is_in(["", *_MISSING])
+        return pointed if (is_number | is_missing).all() else text
 
     def flags(self, column: str) -> pl.Series:
         """A column of 0 and 1, which spreadsheets may have turned into FALSE and TRUE."""
@@ -70,7 +86,18 @@ class Table:
         commas = text.filter(text.str.contains(",", literal=True))
         if commas.is_empty() or text.str.contains(".", literal=True).any():
             return False
-        return self.separator == ";" or not commas.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all()
+        return self.separator == ";" or not commas.str.contains(THOUSANDS).all()
+
+    def _refuse_thousands_points(self, column: str) -> None:
+        """Where other columns have decimal commas, `1.200` may well be twelve hundred."""
+        if self.separator == ",":
+            return
+        text = self.cells[column].str.strip_chars()
+        grouped = text.str.contains(_THOUSANDS_POINT)
+        if not grouped.any() or (text.str.contains(".", literal=True) & ~grouped).any():
+            return
+        if any(other.str.contains(_DECIMAL_COMMA).any() for other in self.cells):
+            self.refuse(grouped, column, "the file has decimal commas, so write it without a point")
 
     def _refuse_row(self, index: int, column: str, problem: str) -> NoReturn:
         value = self.cells[column][index]
@@ -87,13 +114,16 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
     """
     is_workbook = path.suffix.lower() == ".xlsx"
     text = _sheet_with(path, needed) if is_workbook else read_text(path, LIMIT_MB)
-    if "\n" not in text[:100_000]:
-        text = text.replace("\r", "\n")
     spelling = {plain_name(name): name for name in (*needed, *known)}
     row, start, separator, header = _find_header(path, text, needed)
     names = [spelling.get(plain_name(name), name.strip()) for name in header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise GazelabError(f"{path} has two columns named {twice[0]}; rename one.")
+    if twice := repeated(names):
+        raise GazelabError(f"{path} has two columns named {twice}; rename one.")
+    if text.count("\n") * len(names) - len(text) > _LIMIT_ABSENT_CELLS:
+        raise GazelabError(
+            f"{path} has blank or short rows that lack more than the limit of "
+            f"{_LIMIT_ABSENT_CELLS:,} cells; delete them."
+        )
     # One spare column shows rows that are longer than the header.
     schema = {name or f"__{index}": pl.String for index, name in enumerate([*names, ""])}
     spare = f"__{len(names)}"
@@ -111,6 +141,8 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
             f"{path} cannot be read as a table ({reason(error)[:120]}); check its quotation marks."
         ) from error
     cells.columns = list(schema)
+    if f"{separator} " in text[:start].splitlines()[-1]:  # typed with a space after each separator
+        cells = cells.select(pl.all().str.strip_chars().replace("", None))
     first = pl.col(next(iter(needed))).str.strip_chars().fill_null("") != ""
     cells = cells.with_row_index(_ROW, row + 1)
     if not cells.select(first.all()).item():
@@ -129,11 +161,22 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.partition("(")[0].strip().lower())
 
 
+def repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if name and count > 1), None)
+
+
+def check_columns(path: Path, count: int) -> None:
+    if count > LIMIT_COLUMNS:
+        raise GazelabError(
+            f"{path} has more than the limit of {LIMIT_COLUMNS:,} columns; delete some."
+        )
+
+
 def _find_header(path: Path, text: str, needed: Collection[str]) -> tuple[int, int, str, list[str]]:
     """The header's row number, where the data start, the separator and the header's cells."""
     lacking = list(needed)
     start = 0
-    for row, line in enumerate(text[:200_000].split("\n")[:_TITLE_ROWS], 1):
+    for row, line in enumerate(text[:_HEAD_CHARACTERS].split("\n")[:_TITLE_ROWS], 1):
         start += len(line) + 1
         for separator in ",;\t|":
             try:
@@ -143,6 +186,12 @@ def _find_header(path: Path, text: str, needed: Collection[str]) -> tuple[int, i
             names = {plain_name(name) for name in header}
             missing = [name for name in needed if plain_name(name) not in names]
             if not missing:
+                check_columns(path, len(header))
+                if start > _HEAD_CHARACTERS:
+                    raise GazelabError(
+                        f"{path} has a header longer than the limit of "
+                        f"{_HEAD_CHARACTERS:,} characters; delete some columns."
+                    )
                 return row, start, separator, header
             lacking = min(lacking, missing, key=len)
     raise GazelabError(f"{path} has no column named {' or '.join(lacking)}; check its header row.")
@@ -150,14 +199,7 @@ def _find_header(path: Path, text: str, needed: Collection[str]) -> tuple[int, i
 
 def _sheet_with(path: Path, needed: Collection[str]) -> str:
     """As CSV, the workbook's one sheet that has the `needed` columns."""
-    try:
-        sheets = _sheets(path)
-    except GazelabError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise.
-        raise GazelabError(
-            f"{path} cannot be read as a workbook ({reason(error)[:120]}); save it again as .xlsx."
-        ) from error
+    sheets = read_sheets(path)
     fitting = []
     for title, text in sheets.items():
         with suppress(GazelabError):
@@ -169,64 +211,3 @@ def _sheet_with(path: Path, needed: Collection[str]) -> str:
             "merge them, or hide all but one."
         )
     return sheets[fitting[0]] if fitting else max(sheets.values(), key=len, default="")
-
-
-def _sheets(path: Path) -> dict[str, str]:
-    """The visible sheets as CSV, by title."""
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > (
-            WORKBOOK_LIMIT_MB * 1_000_000
-        ):
-            raise GazelabError(
-                f"{path} unpacks to more than the limit of {WORKBOOK_LIMIT_MB} MB; split it."
-            )
-        results, formulas = (
-            load_workbook(file, read_only=True, data_only=only) for only in (True, False)
-        )
-        sheets = {}
-        for sheet, typed in zip(results.worksheets, formulas.worksheets, strict=True):
-            if sheet.sheet_state != "visible":
-                continue
-            # Some programs state a sheet's size wrongly, which would cut it short.
-            sheet.reset_dimensions()
-            typed.reset_dimensions()
-            text = io.StringIO()
-            csv.writer(text, lineterminator="\n").writerows(
-                map(_cell_text, cells, typed_cells)
-                for cells, typed_cells in zip(sheet.rows, typed.values, strict=True)
-            )
-            sheets[sheet.title] = text.getvalue()
-        return sheets
-
-
-def _cell_text(cell: Any, typed: object) -> str:
-    """What the cell shows; a formula that no spreadsheet has worked out stays as it was typed."""
-    value = typed if cell.value is None and cell.data_type == "n" else cell.value
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        return _number_text(value, cell.number_format)
-    if isinstance(value, time) and not value.second:
-        clock = "%I:%M %p" if "AM/PM" in cell.number_format else "%H:%M"
-        return value.strftime(clock).removeprefix("" if "hh" in cell.number_format else "0")
-    if isinstance(value, date):
-        return value.isoformat()
-    return re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), str(value))
-
-
-def _number_text(value: float, number_format: str) -> str:
-    """With the zeros, commas, currency or % that were typed, and never rounded by the format."""
-    bare = re.sub(r"\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|[\"\\]", r"\1", number_format)
-    parts = _NUMBER_FORMAT.fullmatch(bare.partition(";")[0])
-    if parts is None:
-        return f"{value:.15g}"
-    before, grouping, zeros, decimals, after = parts.groups("")
-    digits = f"{value * (100 if '%' in after else 1):.15g}"
-    if "e" not in digits:
-        places = max(len(decimals), len(digits.partition(".")[2]))
-        digits = f"{float(digits):0{len(zeros)}{',' * (',' in grouping)}.{places}f}"
-    return before + digits + after

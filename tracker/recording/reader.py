@@ -11,38 +11,45 @@ from numpy.typing import NDArray
 
 from tracker import recording
 from tracker.errors import GazelabError, reason
+from tracker.files.text import check_size
 from tracker.screen import Screen
 
 Samples = NDArray[np.void]
+JSON_LIMIT_MB = 500
+GAZE_LIMIT_MB = 20_000
 _ALIGN_BLOCK_S = 10.0
 
 
 def read_versioned(path: Path, newest: int) -> dict[str, Any]:
     """A JSON file of ours, unless it is damaged or a newer gazelab wrote it."""
+    check_size(path, JSON_LIMIT_MB)
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         too_new = content["format"] > newest
     except OSError as error:
         raise GazelabError(f"{path} cannot be read ({reason(error)}).") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise GazelabError(f"{path} is damaged, or was not written by gazelab.") from error
     if too_new:
         raise GazelabError(f"{path} was written by a newer gazelab; upgrade to open it.")
     return content
 
 
-def whole_lines(path: Path) -> bytes:
+def whole_lines(path: Path, limit_mb: int = GAZE_LIMIT_MB) -> bytes:
     """A growing file, without the unfinished line that a crash can leave at its end."""
-    data = path.read_bytes() if path.exists() else b""
+    if not path.exists():
+        return b""
+    check_size(path, limit_mb)
+    data = path.read_bytes()
     return data[: data.rfind(b"\n") + 1]
 
 
 def read_entries(path: Path) -> list[dict[str, Any]]:
     entries = []
-    for number, line in enumerate(whole_lines(path).splitlines(), 1):
+    for number, line in enumerate(whole_lines(path, JSON_LIMIT_MB).splitlines(), 1):
         try:
-            entries.append(json.loads(line))
-        except ValueError as error:
+            entries.append({**json.loads(line)})
+        except (ValueError, TypeError, RecursionError) as error:
             raise GazelabError(f"Line {number} of {path} is damaged.") from error
     return entries
 
@@ -67,6 +74,7 @@ class Recording:
         row = np.dtype([(name, "<" + kind) for name, kind in self.header["sample_types"].items()])
         if not path.exists():
             return np.empty(0, row)
+        check_size(path, GAZE_LIMIT_MB)
         samples = np.fromfile(path, row, count=path.stat().st_size // row.itemsize)
         # After a power cut, a file can end in blocks of zeros.
         if len(samples) and not samples["arrival_s"][-1]:

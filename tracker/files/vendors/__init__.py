@@ -1,13 +1,12 @@
 """Other programs' recordings. Each format has one module, whose `read` gives `Contents`."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from tracker.errors import GazelabError, reason
+from tracker.errors import GazelabError
+from tracker.files.text import opened
 from tracker.files.vendors import asc, gazepoint, opengaze_stream, xdf
 from tracker.files.vendors.contents import Contents
 from tracker.screen import Screen
@@ -27,12 +26,9 @@ _SIGNS: list[tuple[str, Reader]] = [
 
 def reader_for(path: Path) -> Reader | None:
     """Chosen by the file's content. None if it is of no known kind."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-    except (OSError, EOFError, zlib.error) as error:
-        raise GazelabError(f"{path} cannot be read ({reason(error)}); check the path.") from error
-    text = head.decode(json.detect_encoding(head), "replace")
+    with opened(path) as file:
+        head = file.read(_HEAD_BYTES)
+    text = head.decode(json.detect_encoding(head), "replace").replace("\r", "\n")
     for sign, reader in _SIGNS:
         if re.search(sign, text, re.MULTILINE) and not head.startswith(b"SR_RESEARCH"):
             return reader

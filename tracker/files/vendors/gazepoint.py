@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from tracker.errors import GazelabError
-from tracker.files.table import plain_name, read_table
+from tracker.files.table import plain_name, read_table, repeated
 from tracker.files.vendors.contents import Contents, left_out
 from tracker.files.vendors.records import interpret_records
 from tracker.screen import Screen
@@ -20,8 +20,8 @@ def read(path: Path, screen: Screen) -> Contents:
         plain_name(name).upper() if re.fullmatch(r"(?i)\w+|TIMETICK.*|MEDIA.\w+", name) else name
         for name in headers
     ]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise GazelabError(f"{path} has two columns named {twice[0]}; rename one.")
+    if twice := repeated(names):
+        raise GazelabError(f"{path} has two columns named {twice}; rename one.")
     records = table.cells.select(pl.all().str.strip_chars().replace("", None))
     records.columns = names
     tick_hz = re.search(r"(?i)TIMETICK\s*\(f=(\d+)\)", " ".join(headers))

@@ -10,6 +10,8 @@ import polars as pl
 
 from tracker.devices.lsl.channels import Channel, Stream, map_channels
 from tracker.errors import GazelabError, TrackerError, reason
+from tracker.files.table import LIMIT_MB
+from tracker.files.text import check_size
 from tracker.files.vendors.contents import Contents, from_readings
 from tracker.files.vendors.marked_trials import marked_trials
 from tracker.screen import Screen
@@ -73,6 +75,7 @@ def read(path: Path, screen: Screen) -> Contents:
 def _load(path: Path) -> tuple[list[Node], list[str]]:
     import pyxdf
 
+    check_size(path, LIMIT_MB)
     # pyxdf skips damaged chunks, and says so only in its log.
     log, logger = BufferingHandler(1000), logging.getLogger("pyxdf")
     log.setLevel(logging.ERROR)
