@@ -63,14 +63,14 @@ class Drift:
     """The filter for one page's fixations."""
 
     def __init__(self, x_px: Floats, y_px: Floats, layout: Layout) -> None:
-        self._y, self._line_y = y_px / layout.spacing_px, layout.y_px / layout.spacing_px
+        y, line_y = y_px / layout.spacing_px, layout.y_px / layout.spacing_px
+        self._below = y[:, None] - line_y
         left_px, right_px = layout.left_px.min(), layout.right_px.max()
         half_px = max((right_px - left_px) / 2, 4 * layout.spacing_px)
-        self._across = np.clip((x_px - (left_px + right_px) / 2) / half_px, -1.2, 1.2)
-        self._down = (self._line_y - self._line_y.mean()) / max(np.ptp(self._line_y) / 2, 4)
-        self._bumps = np.exp(-0.5 * ((self._across[:, None] - _BUMPS) / 0.35) ** 2)
-        saccades = np.diff(self._across, prepend=self._across[0]) / 2
-        self._noise = (NOISE * _scatter(self._y)) ** 2 + (LANDING * saccades) ** 2
+        across = np.clip((x_px - (left_px + right_px) / 2) / half_px, -1.2, 1.2)
+        self._terms = _terms(across, (line_y - line_y.mean()) / max(np.ptp(line_y) / 2, 4))
+        saccades = np.diff(across, prepend=across[0]) / 2
+        self._noise = (NOISE * _scatter(y)) ** 2 + (LANDING * saccades) ** 2
 
         bumps = len(_BUMPS)
         self._sizes = np.array([WANDER, OFFSET, STRETCH, BEND, TILT, *[BEND] * bumps])
@@ -83,31 +83,37 @@ class Drift:
         return Beliefs(np.zeros((1, len(self._sizes))), np.diag(self._sizes**2)[None])
 
     def forecast(self, index: int, beliefs: Beliefs) -> Forecast:
-        terms = self._terms(index)
-        shared = beliefs.covariance @ terms
+        terms = self._terms[index]
+        # As one product of matrices, which is faster than one for each path.
+        shared = beliefs.covariance.reshape(-1, len(terms)).dot(terms).reshape(-1, *terms.shape)
         variance = np.einsum("ptl,tl->pl", shared, terms) + self._noise[index]
-        miss = self._y[index] - self._line_y - beliefs.mean @ terms
-        calm = 1 / (1 + miss**2 / (TAILS * variance))
-        density = _PEAK * calm ** (TAILS // 2) * np.sqrt(calm / variance)
-        trust = density / (density + STRAY) * np.minimum((TAILS + 1) / TAILS * calm, 1)
-        return Forecast(density + STRAY, miss, trust / variance, shared)
+        miss = self._below[index] - beliefs.mean.dot(terms)
+        calm = variance / (variance + miss * miss / TAILS)
+        density = _PEAK * calm ** ((TAILS + 1) / 2) / np.sqrt(variance)
+        either = density + STRAY
+        trust = density / either * np.minimum((TAILS + 1) / TAILS * calm, 1)
+        return Forecast(either, miss, trust / variance, shared)
 
     def update(self, beliefs: Beliefs, forecast: Forecast, paths: Ints, lines: Ints) -> Beliefs:
         """The beliefs at the next fixation, for each of `paths` if it went on to its line."""
         shared = forecast.shared[paths, :, lines]
-        gain = shared * forecast.weight[paths, lines, None]
-        mean = beliefs.mean[paths] + gain * forecast.miss[paths, lines, None]
-        covariance = beliefs.covariance[paths] - gain[:, :, None] * shared[:, None]
-        return Beliefs(mean * self._kept, covariance * self._kept_twice + self._change)
+        gain = shared * forecast.weight[paths, lines][:, None]
+        mean = beliefs.mean.take(paths, 0) + gain * forecast.miss[paths, lines][:, None]
+        covariance = beliefs.covariance.take(paths, 0)
+        covariance -= np.einsum("ps,pt->pst", gain, shared)
+        covariance *= self._kept_twice
+        covariance += self._change
+        return Beliefs(mean * self._kept, covariance)
 
-    def _terms(self, index: int) -> Floats:
-        """What each term adds to the error, for each line; in the order of `_sizes`."""
-        terms = np.ones((len(self._sizes), len(self._down)))
-        terms[2] = self._down
-        terms[3] = self._down * self._across[index]
-        terms[4] = self._across[index]
-        terms[5:] = self._bumps[index, :, None]
-        return terms
+
+def _terms(across: Floats, down: Floats) -> Floats:
+    """What each term adds to the error: by fixation, term (as in `Drift._sizes`) and line."""
+    terms = np.ones((len(across), 5 + len(_BUMPS), len(down)))
+    terms[:, 2] = down
+    terms[:, 3] = down * across[:, None]
+    terms[:, 4] = across[:, None]
+    terms[:, 5:] = np.exp(-0.5 * ((across[:, None] - _BUMPS) / 0.35) ** 2)[:, :, None]
+    return terms
 
 
 def _scatter(y: Floats) -> float:

@@ -48,13 +48,12 @@ def _likeliest_path(x_px: Floats, y_px: Floats, layout: Layout) -> tuple[Ints, F
     beliefs, cost, lines = drift.at_start(), np.zeros(1), np.zeros(1, np.intp)
     weight = 1 + (ORDERLY_WEIGHT - 1) * moves.order
     history = []
-    for index in range(len(x_px)):
+    for index, chances in enumerate(moves.chances()):
         forecast = drift.forecast(index, beliefs)
-        costs = cost[:, None] - np.log(moves.chances(index, lines) * forecast.density**weight)
+        costs = cost[:, None] - np.log(chances.take(lines, 0) * forecast.density**weight)
         paths, lines = np.divmod(costs.argsort(axis=None)[: 4 * PATHS], count)
         # Paths on one line with much the same offset have one future, so only the best goes on.
-        kinds = np.round(2 * beliefs.offset)[paths] * count + lines
-        best = np.sort(np.unique(kinds, return_index=True)[1])[:PATHS]
+        best = _first_of_each(np.rint(2 * beliefs.offset)[paths] * count + lines)[:PATHS]
         paths, lines = paths[best], lines[best]
         beliefs, cost = drift.update(beliefs, forecast, paths, lines), costs[paths, lines]
         history.append((paths, lines, forecast.miss[paths, lines]))
@@ -64,6 +63,14 @@ def _likeliest_path(x_px: Floats, y_px: Floats, layout: Layout) -> tuple[Ints, F
     for index, (paths, lines, misses) in reversed(list(enumerate(history))):
         path[index], miss[index], at = lines[at], misses[at], paths[at]
     return path, miss
+
+
+def _first_of_each(kinds: Floats) -> Ints:
+    """Where each value first comes, in order. `np.unique` takes twice as long on so few."""
+    order = kinds.argsort(kind="stable")
+    ranked, first = kinds[order], np.ones(len(kinds), bool)
+    first[order[1:]] = ranked[1:] != ranked[:-1]
+    return first.nonzero()[0]
 
 
 def _away(x_px: Floats, y_px: Floats, layout: Layout) -> Floats:

@@ -1,8 +1,10 @@
 """How likely each change of line is: a return sweep leads on, and most saccades stay."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from classify.page import Floats, Ints
+from classify.page import Floats
 from classify.reading.layout import Layout
 
 SWEEP = 0.35
@@ -12,6 +14,7 @@ SWEEP_ONWARD = 0.95
 FIRST_LINE = 0.8
 LAST_LINE = 0.4
 """The chances that reading starts on the first line, and that orderly reading ends on the last."""
+_AT_ONCE = 64
 
 
 class Moves:
@@ -31,24 +34,24 @@ class Moves:
         """From 1 for reading line after line, to 0 for skimming and scanning."""
 
         onward, back = SWEEP_ONWARD * sweep, 0.3 * _ramp(step, 0.6, 0.07)
-        self._kinds = np.stack([1 - onward - back, onward, back], axis=2)
+        self._kinds = np.stack([1 - onward - back, onward, back], axis=2).swapaxes(0, 1)
         ahead = sum(np.eye(count, k=1 + n) * (1 - skipping) * skipping**n for n in range(4))
         self._targets = np.stack([np.eye(count), ahead, np.eye(count, k=-1)], axis=1)
         self._targets *= 1 - jumping[:, None, None]
         self._on_words = 0.03 + _ramp(-layout.beside_px(x_px) / layout.spacing_px, -1, 0.3)
 
-    def chances(self, index: int, before: Ints) -> Floats:
-        """A row for each line in `before`, and a column for each line of the page."""
-        count = len(self._jumps)
-        if index == 0:
-            chance = FIRST_LINE * np.eye(1, count) + (1 - FIRST_LINE) / count
-        else:
-            usual = np.einsum("lk,lkn->ln", self._kinds[index], self._targets)
-            chance = (usual + self._jumps)[before]
-        if index == len(self._kinds) - 1:
-            last = LAST_LINE * self.order
-            chance *= last * np.eye(1, count, count - 1) + (1 - last) / count
-        return np.asarray(chance * self._on_words[index])
+    def chances(self) -> Iterator[Floats]:
+        """For each fixation, a row for each line before it and a column for each of its own."""
+        fixations, count = self._on_words.shape
+        for start in range(0, fixations, _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            chance = (self._kinds[:, some] @ self._targets).swapaxes(0, 1) + self._jumps
+            if start == 0:
+                chance[0] = FIRST_LINE * np.eye(1, count) + (1 - FIRST_LINE) / count
+            if some.stop >= fixations:
+                last = LAST_LINE * self.order
+                chance[-1] *= last * np.eye(1, count, count - 1) + (1 - last) / count
+            yield from chance * self._on_words[some, None]
 
 
 def _jumps(rise: Floats, count: int) -> Floats:
