@@ -136,7 +136,7 @@ class Export:
                         parts["samples"][0].clear().collect().write_csv(whole)
                     shutil.copyfileobj(part, whole, 1 << 20)
                 rows.unlink()
-        made = {name: pl.concat(some, how="diagonal_relaxed") for name, some in parts.items()}
+        made = {name: _stacked(some) for name, some in parts.items()}
         return {name: table.lazy() for name, table in self._given.items()} | made
 
     def _finish_bids(self, pages: pl.DataFrame, out: Path) -> None:
@@ -153,6 +153,14 @@ class Export:
             self._say(f"Left out {', '.join(missing)}, with no samples.")
         if "distance_mm" not in pages.columns or pages["distance_mm"].has_nulls():
             self._say("Where the screen was not measured, BIDS calls the coordinates custom.")
+
+
+def _stacked(parts: list[pl.LazyFrame]) -> pl.LazyFrame:
+    """The order of the columns owes nothing to that of the parts, which pseudonyms shuffle."""
+    headers = {tuple(part.collect_schema()) for part in parts}
+    fullest_first = sorted(headers, key=lambda header: (-len(header), header))
+    names = dict.fromkeys(name for header in fullest_first for name in header)
+    return pl.concat(parts, how="diagonal_relaxed").select(pl.selectors.by_name(*names))
 
 
 def _move_into(source: Path, target: Path) -> None:

@@ -183,6 +183,18 @@ def test_pseudonyms_are_stable_and_change_no_result(gazelab, simulated_study):
     assert table("later", "responses").equals(table("both", "responses"))
 
 
+def test_columns_come_in_one_order_whichever_session_is_first(gazelab, simulated_study):
+    headers = []
+    for ids in ("ab", "ba"):
+        sessions_named(simulated_study, *ids)
+        gazelab("export", "data", "--out", ids)
+        headers.append(
+            {path.name: table(ids, path.name).columns for path in Path(ids).glob("*.csv")}
+        )
+        shutil.rmtree("data")
+    assert headers[0] == headers[1]
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_session_that_fails_late_leaves_nothing_behind(gazelab, simulated_study, kind):
     sessions_named(simulated_study, "sound", "broken")
