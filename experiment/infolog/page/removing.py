@@ -52,8 +52,9 @@ def _paths(library: Library, which: Which) -> list[Path]:
     folders = map(Path, {*parents, *library.engine.store.recall(FOLDERS)})
     first, last = (end.date().isoformat().replace("-", "") for end in (which.start, which.end))
     for log in map(Log, filter(is_log, folders)):
-        # Names sort by time, and comparing them is far quicker than reading them.
-        near = (name for name in os.listdir(log.folder) if first <= name[: len(first)] <= last)
+        # Names sort by time. Comparing them is far quicker than making paths and times of them.
+        files = os.listdir(log.folder)  # noqa: PTH208
+        near = (name for name in files if first <= name[: len(first)] <= last)
         for name in {name.partition(".")[0] for name in near}:
             if (taken := log.taken(name)) and which.start <= taken <= which.end:
                 paths.add(log.picture(name))

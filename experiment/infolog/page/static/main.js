@@ -41,12 +41,15 @@ const page = {
 
 /** A step that fails leaves the page as it was, and says why. */
 async function visit(next) {
+  $("results").ariaBusy = "true";
   try {
     found = await fetchResults({ search: next.search });
   } catch (error) {
     $("problem").textContent = error.message;
     $("problem").hidden = false;
     return scrollTo(0, 0);
+  } finally {
+    $("results").ariaBusy = null;
   }
   $("problem").hidden = true;
   if (!steps.includes(next)) steps.push(next);
