@@ -13,6 +13,7 @@ from experiment.report.figures import BLUE, GREY, ORANGE, RED, plot
 from tracker import Screen
 
 _WIDE_IN = 12
+_EDGE_IN = 0.08
 _MOST_NAMED = 60
 
 
@@ -21,9 +22,17 @@ class Panel(NamedTuple):
     trivial: Sequence[float | None] | None = None
 
 
+def _with_margins(size_in: tuple[float, float], left_in: float, bottom_in: float) -> Figure:
+    """For the plots that every session has: working the margins out would double their time."""
+    figure, (width_in, height_in) = Figure(size_in, layout="none"), size_in
+    right, top = 1 - _EDGE_IN / width_in, 1 - _EDGE_IN / height_in
+    figure.subplots_adjust(left_in / width_in, bottom_in / height_in, right, top)
+    return figure
+
+
 @plot
 def validation(targets: pl.DataFrame, screen: Screen) -> Figure:
-    figure = Figure((3.8, 2.45))
+    figure = _with_margins((3.8, 2.45), _EDGE_IN, 0.15)
     axes = figure.subplots()
     turn = np.linspace(0, 2 * np.pi, 40)
     for x, y, error in targets.select("x_px", "y_px", "accuracy_deg").iter_rows():
@@ -40,7 +49,7 @@ def validation(targets: pl.DataFrame, screen: Screen) -> Figure:
 @plot
 def course(pages: pl.DataFrame, series: Mapping[str, pl.Series]) -> Figure:
     """One panel for each series, page by page."""
-    figure = Figure((_WIDE_IN, 0.5 + 1.15 * len(series)))
+    figure = _with_margins((_WIDE_IN, 0.5 + 1.15 * len(series)), 0.75, 0.45)
     panels = figure.subplots(len(series), sharex=True, squeeze=False)[:, 0]
     place, scored = np.arange(1, len(pages) + 1), (pages["status"] == "").to_numpy()
     width = min(14, 600 / len(pages))
@@ -49,10 +58,10 @@ def course(pages: pl.DataFrame, series: Mapping[str, pl.Series]) -> Figure:
             axes.vlines(place[rows], 0, values.to_numpy()[rows], colour, linewidth=width)
         axes.set(ylabel=name, ylim=(0, None), xlim=(0.3, len(pages) + 0.7))
         axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.yaxis.set_label_coords(-0.05, 0.5)
         axes.grid(axis="y")
     panels[-1].set_xlabel("Page, in the order shown")
     panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.align_ylabels()
     return figure
 
 
