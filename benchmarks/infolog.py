@@ -160,17 +160,19 @@ def speed(folder, count=6400):
     engine = Engine(store.folder)
     first(engine, "a first query")
     print(f"{engine.items.height:,} screenshots open in {time.perf_counter() - start_s:.1f} s")
-    times_ms = []
+    times_ms, cpu_s = [], time.process_time()
     for query in (query for passage in passages for query in queries(passage)):
         start_s = time.perf_counter()
         first(engine, query)
         times_ms.append((time.perf_counter() - start_s) * 1000)
     print("A query: median {:.0f} ms, 95% {:.0f} ms".format(*np.percentile(times_ms, (50, 95))))
+    print(f"Its CPU time: {(time.process_time() - cpu_s) * 1000 / len(times_ms):.0f} ms")
     print(f"Memory: {psutil.Process().memory_info().rss / 1e6:,.0f} MB")
     command = ["-P", "-m", "experiment", "infolog", "search", "ferry", "--index", store.folder]
     start_s = time.perf_counter()
     subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL)
-    print(f"The whole command: {time.perf_counter() - start_s:.1f} s")
+    cpu_s = sum(psutil.Process().cpu_times()[2:4])
+    print(f"The whole command: {time.perf_counter() - start_s:.1f} s ({cpu_s:.1f} s of CPU)")
     start_s = time.perf_counter()
     engine.delete([0])
     print(f"Deleting one: {time.perf_counter() - start_s:.1f} s")

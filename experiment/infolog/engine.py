@@ -73,11 +73,11 @@ class Engine:
             return np.full(self.items.height, np.nan)
         text = text.encode(errors="replace").decode()
         scores = self._scorer.scores(text, self._encoders.sentences([text])[0], use_gaze)
-        scores = scores[self._rows]
+        scores = scores.take(self._rows)
         if (caption := self._encoders.caption(text)) is not None:
             low, high = _CLIP_COSINES
             scores = np.fmax(scores, (self._image_cosines(caption) - low) / (high - low))
-        return scores
+        return np.asarray(scores)
 
     def image_scores(self, like: int | Path) -> Floats:
         """Every picture's cosine with one of them, or with any picture file."""

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def main(args: Namespace) -> None:
     parts = [engine.text_scores(text, use_gaze)] if text else []
     parts += [engine.image_scores(args.like)] if args.like else []
     scores = np.nansum(parts, axis=0) if args.like else parts[0] if text else np.zeros(len(items))
-    found = []
+    found: list[dict[str, Any]] = []
     for hit in engine.rank(scores, allowed, args.limit, use_gaze=use_gaze):
         row = items.select(_SHOWN).row(hit.id, named=True)
         row["taken"] = row["taken"] and row["taken"].isoformat(timespec="seconds")

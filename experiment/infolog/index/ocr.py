@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import cpu_count
 from PIL.Image import Image
 
 from classify.page import Floats
@@ -21,6 +22,8 @@ _SETTINGS = {
     "Det.limit_side_len": 1280,
     "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
     "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+    # Its threads spin while they wait, which is wasted if other programs need the cores.
+    "EngineConfig.onnxruntime.intra_op_num_threads": max(1, min(4, cpu_count() // 2)),
 }
 _LINE_GAP = 1.5
 """In heights of a line: a wider gap ends a block."""
@@ -36,7 +39,7 @@ class Reader:
     def lines(self, picture: Image) -> list[Line]:
         """Block after block, so that columns are not mixed."""
         least_px = max(32, max(picture.size) // _LONGEST_STRIP)
-        padded = picture.crop((0, 0, *(max(side, least_px) for side in picture.size)))
+        padded = picture.crop((0, 0, max(picture.width, least_px), max(picture.height, least_px)))
         lines = []
         for found in getattr(self._ocr(padded), "word_results", ()):
             words = [word for word in found or () if isinstance(word, tuple) and word[0].strip()]

@@ -27,7 +27,8 @@ _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _TERM = re.compile(f"[{_IDEOGRAPHS}]|[^\\W_{_IDEOGRAPHS}]+")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ied|ing|es|ed|(?<!s)s|e|y)$")
 _FUNCTION_WORDS = """a about an and are as at be by did do does for from had has have he her his how
-i in is it its of on or s she that the their they this to was were what when where which who why with"""
+i in is it its of on or s she that the their they this to was were what when where which who
+why with"""
 
 
 @lru_cache(100_000)
