@@ -45,6 +45,22 @@ def assert_offline_equals_live(gazelab, folder):
 
 
 @on_linux
+def test_a_session_killed_on_its_fifth_page_exports_four_and_the_gaze_so_far(gazelab, emulator):
+    with start(emulator, "--pages", 6) as hands:
+        for _ in range(5):
+            hands.page()
+        main = psutil.Process(hands.process.pid)
+        everyone = [main, *main.children()]
+        for process in everyone:
+            process.kill()
+        wait_for(lambda: all(map(is_gone, everyone)))
+    gazelab("export", "data", "--out", "cut")
+    cut = table("cut", "pages")
+    assert cut.select("complete", "session_complete").rows() == [(1, 0)] * 4 + [(0, 0)]
+    assert cut["samples"].min() > 10 and len(table("cut", "responses")) == 4
+
+
+@on_linux
 @pytest.mark.parametrize("victim", ["all", "session", "worker"])
 def test_a_killed_session_exports_and_resumes(gazelab, emulator, victim):
     shared_memory = set(Path("/dev/shm").iterdir())

@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 
 import tracker
+from stimuli.areas import Box
+from stimuli.grid import grid_cells
 from tests.helpers import only_session, serving, table, wait_for
 from tracker.devices.opengaze import encode
 
@@ -61,6 +63,23 @@ def test_a_tracker_set_to_another_resolution_is_mapped_and_both_are_recorded(gaz
     details = map(json.loads, table("out", "log").filter(kind="device")["details"])
     (size,) = (d["fields"] for d in details if d["fields"]["ID"] == "SCREEN_SIZE")
     assert (size["WIDTH"], size["HEIGHT"]) == ("1920", "1080")
+
+
+def test_gaze_at_each_cell_of_a_scaled_display_lands_in_that_cell(gazelab):
+    cells = grid_cells(Box(0, 0, 1000, 500), 6, 4)
+    shares = [
+        (round(x * scale) / (1000 * scale), round(y * scale) / (500 * scale))
+        for scale in (1.25, 1.5, 2)
+        for x, y in (cell.centre for cell in cells)
+    ]
+    stream = b"".join(
+        encode("REC", CNT=n, TIME=n / 60, BPOGX=x, BPOGY=y, BPOGV=1)
+        for n, (x, y) in enumerate(shares)
+    )
+    with serving([stream]) as address:
+        _, samples = record(gazelab, address, 0.4)
+    gaze = samples.select("x_px", "y_px").rows()
+    assert [[c.holds(*at) for c in cells].index(True) for at in gaze] == [*range(24)] * 3
 
 
 def test_recording_goes_on_through_an_outage(gazelab, emulator):

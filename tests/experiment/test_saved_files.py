@@ -126,3 +126,12 @@ def test_plain_ascii_tables_get_no_mark(gazelab):
     gazelab("export", "study", "--out", "out")
     with Path("out/pages.csv").open(encoding="ascii") as file:
         assert next(csv.DictReader(file))["participant"] == "a"
+
+
+def test_an_empty_cell_is_named_before_a_session_starts(gazelab):
+    header = "\ufeff Passage ;text;question;a;b;c;d;answer\r\n\r\n"
+    saved("texts.csv", header + "ferry;The ferry left.;What left?;Ferry;Bus;Tram;Cab;\r\n")
+    options = ("--participant", "p", "--tracker", "sim", "--autopilot", "--passages", "texts.csv")
+    error = gazelab("run", "reading", *options, fails=True)
+    assert "texts.csv, row 3, column answer is empty" in error
+    assert not Path("data").exists()

@@ -32,12 +32,12 @@ def check_contract(address, at=None):
     return recording
 
 
-def check_outage(address, vanish, come_back):
+def check_outage(address, vanish, come_back, noticed_within_s=60):
     """An outage is noticed and logged, stale gaze is not served, and recording goes on."""
     with tracker.connect(address, screen=SCREEN) as gaze:
         gaze.wait_for_samples()
         vanish()
-        wait_for(lambda: gaze.lost)
+        wait_for(lambda: gaze.lost, noticed_within_s)
         assert not gaze.latest().valid and math.isnan(gaze.latest().y_px)
         come_back()
         wait_for(lambda: gaze.latest().valid)

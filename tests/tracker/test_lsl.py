@@ -84,7 +84,7 @@ def test_the_eyelink_apps_repeats_are_dropped(publish, name):
 @pytest.mark.parametrize("has_source_id", [True, False])
 def test_an_outlet_that_vanishes_and_returns(publish, name, has_source_id, capfd):
     outlet = publish(name, source_id=name * has_source_id)
-    check_outage(f"lsl://{name}", outlet.stop, outlet.start)
+    check_outage(f"lsl://{name}", outlet.stop, outlet.start, noticed_within_s=2)
     assert capfd.readouterr().err == ""
 
 

@@ -41,6 +41,7 @@ def test_a_table_as_people_save_it(name):
         (b"id,x_px\na,twelve\n", "row 2, column x_px holds 'twelve'"),
         (b'id,x_px\na,"1,500"\n', "row 2, column x_px holds '1,500'"),
         (b"id;x_px;y_px\na;1.200;3,5\n", "row 2, column x_px holds '1.200'"),
+        (b"id;x_px\na;980\nb;1.200\n", "row 3, column x_px holds '1.200'"),
         (b"id,x_px\na,1,5\n", "row 2 has more cells"),
         (b"id,y_px\na,1\n", "no column named x_px"),
         (b"id,x_px,X_PX\na,1,2\n", "two columns named x_px"),

@@ -89,15 +89,18 @@ class Table:
         return self.separator == ";" or not commas.str.contains(THOUSANDS).all()
 
     def _refuse_thousands_points(self, column: str) -> None:
-        """Where other columns have decimal commas, `1.200` may well be twelve hundred."""
+        """Beside `980`, or in a file with decimal commas, `1.200` may well be twelve hundred."""
         if self.separator == ",":
             return
         text = self.cells[column].str.strip_chars()
         grouped = text.str.contains(_THOUSANDS_POINT)
         if not grouped.any() or (text.str.contains(".", literal=True) & ~grouped).any():
             return
-        if any(other.str.contains(_DECIMAL_COMMA).any() for other in self.cells):
-            self.refuse(grouped, column, "the file has decimal commas, so write it without a point")
+        uneven = (grouped & text.str.ends_with("0")).any() and text.str.contains(r"^\d+$").any()
+        if uneven or any(other.str.contains(_DECIMAL_COMMA).any() for other in self.cells):
+            self.refuse(
+                grouped, column, "its point may mark thousands, so write it like 1200 or 1.2"
+            )
 
     def _refuse_row(self, index: int, column: str, problem: str) -> NoReturn:
         value = self.cells[column][index]
