@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from experiment.infolog.engine import Engine
-from experiment.infolog.evaluation_topics import DURATION_S, Hint, Topic
+from experiment.infolog.topics import DURATION_S, Hint, Topic
 
 CUTOFFS = (1, 5, 10, 25, 50, 100)
 SUBMISSION_EVERY_S = 30

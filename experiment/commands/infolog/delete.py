@@ -2,18 +2,16 @@
 
 from argparse import Namespace
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 import polars as pl
 
-from experiment.infolog.index.adding import FOLDERS
+from experiment.infolog.index.choosing import Times, between, known_pictures, look_alikes
 from experiment.infolog.index.deleting import delete, delete_from_logs, screenshots
 from experiment.infolog.index.store import Store
-from experiment.infolog.log import Log, is_log
+from experiment.infolog.log import Log
 from tracker import GazelabError
 
-Times = dict[Path, datetime | None]
 _LISTED = 10
 
 
@@ -25,29 +23,22 @@ def main(args: Namespace) -> None:
     if not (args.index or args.log):
         raise GazelabError("Name the --index, or the --log if it has none.")
     store = Store(args.index) if args.index else None
-    rows = pl.DataFrame(store.read(["path", "taken", "group"])) if store else None
-    times: Times = {Path(path): taken for path, taken, _ in (() if rows is None else rows.rows())}
-    folders = {path.parent for path in times} | set(
-        map(Path, store.recall(FOLDERS) if store else ())
-    )
-    logs = [Log(folder) for folder in folders if is_log(folder)]
-    for log in [*logs, *([Log(args.log.resolve())] if args.log else [])]:
-        times |= {log.picture(name): log.taken(name) for name in {*log.names(), *log.leftovers()}}
-    paths = _named(args.pictures, times) if args.pictures else _between(args.start, args.end, times)
+    times = known_pictures(store, [Log(args.log.resolve())] if args.log else [])
+    paths = _named(args.pictures, times) if args.pictures else between(times, args.start, args.end)
     if not paths:
         print("No picture was taken in that time.")
         return
     _describe(paths)
     if not args.yes and not _confirmed():
         raise GazelabError("Nothing was deleted; answer yes, or give --yes.")
-    if store is None or rows is None:
+    if store is None:
         delete_from_logs(paths)
         print(f"Deleted {len(paths):,}. An index of this log forgets them at its next add.")
         return
+    alike = look_alikes(pl.DataFrame(store.read(["path", "group"])), paths)
     delete(store, paths)
     print(f"Deleted {len(paths):,}.")
-    chosen = pl.col("path").is_in(list(map(str, paths)))
-    if len(alike := rows.filter(chosen.any().over("group") & ~chosen)["path"]):
+    if alike:
         print(f"{len(alike):,} near-identical picture(s) remain:", *alike[:_LISTED], sep="\n  ")
 
 
@@ -62,11 +53,6 @@ def _named(names: list[Path], times: Times) -> list[Path]:
             raise GazelabError(f"{len(found)} pictures are named {name}; give the whole path.")
         paths.update(found)
     return sorted(paths)
-
-
-def _between(start: datetime | None, end: datetime | None, times: Times) -> list[Path]:
-    start, end = start or datetime.min, end or datetime.max
-    return sorted(path for path, taken in times.items() if taken and start <= taken <= end)
 
 
 def _describe(paths: list[Path]) -> None:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from experiment.infolog.engine import Engine
 from experiment.infolog.evaluation import CUTOFFS, SUBMISSION_EVERY_S, evaluate
-from experiment.infolog.evaluation_topics import read_topics
+from experiment.infolog.topics import read_topics
 
 _SYSTEMS = {"without_gaze": False, "with_gaze": True}
 _FIGURES = [*(f"p@{k}" for k in CUTOFFS), "recall", "lsc"]

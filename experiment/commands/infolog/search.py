@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiment.infolog.engine import Engine
-from experiment.infolog.filters import parse
+from experiment.infolog.filtering.filters import parse
 from tracker import GazelabError
 
 _SHOWN = [

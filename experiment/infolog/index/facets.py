@@ -13,8 +13,6 @@ FACETS = [
     *("text", "place", "activity", "concepts", "level", "condition", "comprehension"),
     *("has_gaze", "read_ms", "simulated", "group"),
 ]
-PARTS_OF_DAY = {"early morning": 4, "morning": 8, "afternoon": 12, "evening": 17, "night": 21}
-"""The hour at which each begins, as in LifeSeeker."""
 _IN_NAME = re.compile(r"(?<!\d)(?:19|20)\d{6}_\d{6}")
 
 
@@ -35,7 +33,7 @@ def with_time_facets(items: pl.DataFrame) -> pl.DataFrame:
     """`weekday` counts from 1 on Monday, `month` from 1, and `minute` from 0 at midnight."""
     taken = pl.col("taken").dt
     parts = dict.fromkeys(range(24), "night")
-    for part, start in PARTS_OF_DAY.items():
+    for part, (start, _) in PARTS_OF_DAY.items():
         parts.update(dict.fromkeys(range(start, 24), part))
     return items.with_columns(
         date=taken.date(),

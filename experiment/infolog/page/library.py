@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from experiment.infolog.engine import Engine
-from experiment.infolog.filters_spans import PARTS_OF_DAY
+from experiment.infolog.filtering.spans import PARTS_OF_DAY
 from tracker import GazelabError
 
 Card = dict[str, Any]

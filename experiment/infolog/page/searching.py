@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from classify.page import Floats
 from experiment.infolog.active import Question, best_question, facts_of
 from experiment.infolog.feedback import comb_sum
-from experiment.infolog.filters import parse
+from experiment.infolog.filtering.filters import parse
 from experiment.infolog.log import Level
 from experiment.infolog.page.library import Library
 from tracker import GazelabError

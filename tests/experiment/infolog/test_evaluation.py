@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from experiment.infolog.evaluation import figures, lsc_score
-from experiment.infolog.evaluation_topics import read_topics
+from experiment.infolog.topics import read_topics
 from tracker import GazelabError
 
 PICTURES = ["/log/a.png", "/log/b.png", "/cats/1.jpg", "/dogs/1.jpg", "/dogs/Rex, at home.jpg"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from experiment.infolog.filters import parse
+from experiment.infolog.filtering.filters import parse
 from tracker import GazelabError
 
 WEDNESDAY = date(2026, 3, 4)

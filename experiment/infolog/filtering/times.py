@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from experiment.infolog.filters_spans import DAY_MINUTES, Axis, Span, read_span
+from experiment.infolog.filtering.spans import DAY_MINUTES, Axis, Span, read_span
 from tracker import GazelabError
 
 _NEVER = 10**7

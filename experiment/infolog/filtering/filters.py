@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from experiment.infolog.filters_time import Times, parse_times
+from experiment.infolog.filtering.times import Times, parse_times
 from tracker import GazelabError
 
 LIMIT_CHARACTERS = 300

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from experiment.infolog.filters import Filters, parse
+from experiment.infolog.filtering.filters import Filters, parse
 from tracker import GazelabError
 from tracker.files.table import read_table
 

@@ -1,0 +1,1 @@
+"""The `concepts ; place ; time` filters."""
