@@ -8,6 +8,8 @@ from pathlib import Path
 import polars as pl
 from PIL import ExifTags, Image
 
+from experiment.infolog.filtering.spans import PARTS_OF_DAY
+
 FACETS = [
     *("key", "path", "name", "digest", "width_px", "height_px", "in_log", "taken"),
     *("text", "place", "activity", "concepts", "level", "condition", "comprehension"),
