@@ -44,6 +44,11 @@ def add_passages(parser: ArgumentParser) -> None:
     parser.add_argument("--passages", type=Path, metavar="PATH", help="replaces the protocol's")
 
 
+def add_models(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", type=Path, action="append", default=[], metavar="FILE", help="a trained model")
+
+
 def add_study(parser: ArgumentParser, out: str) -> None:
     add = parser.add_argument
     add("study", type=Path, metavar="STUDY", help="a session, a folder of them, or study tables")

@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
-from experiment.arguments.common import PROTOCOL_HELP, NewCommand, add_passages, number, size
+from experiment.arguments.common import (
+    PROTOCOL_HELP,
+    NewCommand,
+    add_models,
+    add_passages,
+    number,
+    size,
+)
 
 
 def add_commands(command: NewCommand) -> None:
@@ -17,6 +24,7 @@ def add_commands(command: NewCommand) -> None:
     check.add_argument("--out", type=Path, metavar="DIR", help="for the pictures (previews/NAME)")
     check.add_argument("--no-pictures", action="store_true")
     add_passages(check)
+    add_models(check)
 
     passages = command("passages", "pick passages from a large set, and group them by topic")
     add, count = passages.add_argument, number(int, 1, 1000)

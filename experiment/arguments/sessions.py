@@ -6,6 +6,7 @@ from pathlib import Path
 from experiment.arguments.common import (
     PROTOCOL_HELP,
     NewCommand,
+    add_models,
     add_passages,
     add_rig,
     number,
@@ -85,7 +86,7 @@ def _add_plan(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--pages", type=number(int, 1, 2000), metavar="N", help="N pages, and no practice")
     add("--seed", type=number(int, 0, 10**14), metavar="N", help="gives the same pages again")
-    add("--model", type=Path, action="append", default=[], metavar="FILE", help="a trained model")
+    add_models(parser)
 
 
 def _add_session(parser: ArgumentParser) -> None:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from experiment.scenarios.base import Materials
 from experiment.session.folder import folder_stem
 from experiment.session.launch import run_session
+from experiment.session.models import choose_models
 from experiment.session.options import Options
 from experiment.session.plan import Request, make_plan, make_style
 from experiment.session.problems import find_problems
@@ -14,7 +15,7 @@ from experiment.session.stored import History
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import load_protocol
 from experiment.settings.rig import Rig
-from tracker import GazelabError, Screen
+from tracker import GazelabError
 
 _DEFAULT_PX = (1920, 1080)
 _SET_UP_S = 180
@@ -22,7 +23,8 @@ _BETWEEN_PAGES_S = 1
 
 
 def main(args: Namespace) -> None:
-    size = args.screen or Rig.find(args.rig).size_px or _DEFAULT_PX
+    rig = Rig.find(args.rig)
+    size = args.screen or rig.size_px or _DEFAULT_PX
     if problems := find_problems(args.protocol, args.passages, size):
         if len(problems) > 1:
             print("\n".join(problems))
@@ -30,7 +32,9 @@ def main(args: Namespace) -> None:
         raise GazelabError(problems[0])
     protocol = load_protocol(args.protocol, args.passages)
     materials = Materials(protocol.images, protocol.passages)
-    blocks = make_plan(materials, protocol, make_style(protocol, size, None), Request(0)).blocks
+    plan = make_plan(materials, protocol, make_style(protocol, size, None), Request(0))
+    choose_models(plan, args.model)
+    screen, blocks = rig.screen(size), plan.blocks
     seconds = _SET_UP_S + sum(block.pages * (block.page_s + _BETWEEN_PAGES_S) for block in blocks)
     print(
         f"{protocol.name} is ready for a {size[0]}x{size[1]} screen: up to "
@@ -40,7 +44,9 @@ def main(args: Namespace) -> None:
         return
     out = args.out or Path("previews", folder_stem(protocol.name))
     # A rehearsal draws exactly what a participant sees, and runs a lab's own scenario to its end.
-    options = Options(protocol, "sim", Screen(*size), seed=0, autopilot=True, preview=out)
+    options = Options(
+        protocol, "sim", screen, seed=0, models=args.model, autopilot=True, preview=out
+    )
     with TemporaryDirectory() as data:
         session = run_session(options, History(Path(data), "P"), Terminal(quiet=True), materials)
         if not session.complete:

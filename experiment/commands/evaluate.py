@@ -50,6 +50,6 @@ def _for_images(args: Namespace) -> bool:
 
 def _read(entries: Iterable[Entry], choices: Choices, args: Namespace) -> Cases:
     measure = image_plan.measure if _for_images(args) else page_plan.measurer(choices)
-    pages = tqdm(entries, desc="Reading", unit="page", delay=1, leave=False)
+    pages = tqdm(entries, desc="Reading", unit="page", delay=1, disable=None, leave=False)
     cases = Cases.of(pages, args.label, measure, args.classes).only(args.where)
     return cases.shuffled() if args.shuffle else cases

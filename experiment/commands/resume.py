@@ -18,7 +18,8 @@ from tracker import GazelabError
 def main(args: Namespace) -> None:
     folders = session_folders(args.session)
     if len(folders) != 1:
-        raise GazelabError(f"{args.session} holds {len(folders)} sessions; name one's folder.")
+        found = f"holds {len(folders)} sessions" if args.session.is_dir() else "is not a folder"
+        raise GazelabError(f"{args.session} {found}; name one session's folder.")
     session = Session(folders[0].resolve())
     history = History(session.path.parent, session.participant)
     check_resumable(session, history)

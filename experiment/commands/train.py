@@ -19,7 +19,7 @@ from classify.scores import saved_scores
 from classify.study.pages import Entry
 from experiment.export.output import refuse_existing, staging
 from experiment.export.sources import Source
-from experiment.research.factors import entries_with_factors
+from experiment.research.factors import Factors
 from tracker.errors import GazelabError
 
 
@@ -34,8 +34,11 @@ def main(args: Namespace) -> None:
         return entry
 
     by_score = (args.selection or "").strip().lower() == "score"
-    entries = entries_with_factors(source, args.ratings) if by_score else source.entries()
-    model = train(map(noting, entries))
+    factors = Factors(source, args.ratings) if by_score else None
+    model = train(map(noting, (factors or source).entries()))
+    if factors:
+        model.about |= {"similarity": factors.origin}
+        print(*factors.notes(), sep="\n")
     model.about = {"session_uids": sorted(uids - {""})} | model.about
     with staging(args.out.parent) as folder:
         (folder / args.out.name).write_bytes(dump_model(model))

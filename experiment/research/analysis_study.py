@@ -39,7 +39,9 @@ def read_material(
     """`measures` derive what the analyses need of a page's samples."""
     material = Material(Factors(source, ratings))
     sessions: list[tuple[set[tuple[str, str]], list[Row]]] = []
-    for sitting in tqdm(readable(source), desc="Reading", unit="session", delay=1, leave=False):
+    for sitting in tqdm(
+        readable(source), desc="Reading", unit="session", delay=1, disable=None, leave=False
+    ):
         own = [entry for entry in material.factors.of_sitting(sitting) if entry.scored]
         for entry in own:
             for measure in measures:

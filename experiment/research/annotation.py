@@ -81,7 +81,9 @@ def annotate_study(
 def _studies(source: Source, displayed: list[pl.DataFrame]) -> Iterator[Study]:
     """Each study without its truth, which is put aside in `displayed` with the images' names."""
     sessions = (tables.study() for tables in source.each_session())
-    progress = tqdm(sessions, "Reading", len(source.sessions), False, unit="session", delay=1)
+    progress = tqdm(
+        sessions, "Reading", len(source.sessions), False, unit="session", delay=1, disable=None
+    )
     for study in filter(names_images, [source.tables] if source.tables else progress):
         aois = study["aois"]
         target = pl.col("target") if "target" in aois.columns else pl.lit(None)

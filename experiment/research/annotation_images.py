@@ -111,7 +111,9 @@ def describe_collection(
 ) -> tuple[list[str], NDArray[np.float32]]:
     """The images that can be read, and a row for each. One picture is in memory at a time."""
     rows, problems = {}, []
-    for item in tqdm(collection.items, desc="Describing", unit="image", delay=1, leave=False):
+    for item in tqdm(
+        collection.items, desc="Describing", unit="image", delay=1, disable=None, leave=False
+    ):
         try:
             picture = collection.open(item.name, side_px)
         except StimulusError as error:

@@ -49,9 +49,8 @@ class Part:
 def evaluate(cases: Cases, choices: Choices, notes: list[str]) -> list[Part]:
     plan = image_plan.plan if cases.kind == "images" else page_plan.plan
     planned = [(name, own, plan(own, choices, notes)) for name, own in _by_scenario(cases).items()]
-    with tqdm(
-        total=sum(len(jobs) for *_, jobs in planned), desc="Fitting", unit="job", mininterval=1
-    ) as bar:
+    total = sum(len(jobs) for *_, jobs in planned)
+    with tqdm(total=total, desc="Fitting", unit="job", mininterval=1, disable=None) as bar:
         parts = [Part(name, own, compare(own, jobs, bar.update)) for name, own, jobs in planned]
     for part in parts:
         part.tables |= score_curves.by_tested_day(part.tables, part.cases)

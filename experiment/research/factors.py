@@ -157,10 +157,6 @@ class Factors:
             self._rated += int(np.isfinite(each_once).sum())
 
 
-def entries_with_factors(source: Source, ratings: Path | None) -> Iterator[Entry]:
-    return Factors(source, ratings).entries()
-
-
 def readable(source: Source) -> Iterator[Sitting]:
     """The others are noted in `source.damaged`."""
     for unread in sittings(source, ["responses"]):

@@ -12,6 +12,7 @@ from experiment.report.figures import BLUE, plot
 
 _IN_A_ROW = 4
 _BINS = 21
+_LETTER_IN = 0.07
 
 
 def _panels(count: int, height_in: float) -> tuple[Figure, Any]:
@@ -46,7 +47,9 @@ def distributions(ratings: Mapping[str, Floats]) -> Figure:
 @plot
 def matrix(values: Floats, rows: Sequence[str], columns: Sequence[str]) -> Figure:
     """Of numbers from -1 to 1."""
-    figure = Figure((1.9 + 0.5 * len(columns), 1.2 + 0.38 * len(rows)))
+    left_in, below_in = (_LETTER_IN * max(map(len, names)) for names in (rows, columns))
+    width_in = 0.9 + max(left_in, below_in) + 0.5 * len(columns)
+    figure = Figure((width_in, 0.5 + below_in + 0.38 * len(rows)))
     axes = figure.subplots()
     axes.imshow(values, "RdBu_r", vmin=-1, vmax=1, aspect="auto")
     for (row, column), value in np.ndenumerate(values):

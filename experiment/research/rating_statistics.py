@@ -12,6 +12,7 @@ from experiment.research import rating_plots
 from experiment.research.analysis_study import Material, key_of
 
 NEEDS = "two columns of ratings in the pages table"
+_READING_SCORES = ("comprehension", "se_score")
 _MOST_MAPPED = 3000
 _PERPLEXITY = 30
 _MOST_CLUSTERS = 8
@@ -22,11 +23,17 @@ def measure(page: Page) -> None:
 
 
 def applies(material: Material) -> bool:
-    return len(rating_columns([entry.row for entry in material.entries])) > 1
+    return len(_ratings(material)) > 1
+
+
+def _ratings(material: Material) -> dict[str, Floats]:
+    """A reading study's scores have their own analysis."""
+    found = rating_columns([entry.row for entry in material.entries])
+    return {name: values for name, values in found.items() if name not in _READING_SCORES}
 
 
 def add(document: Document, material: Material) -> dict[str, pl.DataFrame]:
-    ratings = rating_columns([entry.row for entry in material.entries])
+    ratings = _ratings(material)
     names, table = list(ratings), np.column_stack(list(ratings.values()))
     related = correlations(table, table)
     document.section("Ratings")

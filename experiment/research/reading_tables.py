@@ -55,7 +55,9 @@ def by_condition(
             settings.append((person, pages))
     tests: list[Row] = []
     pairs: list[Row] = []
-    for who, pages in tqdm(settings, desc="Testing", unit="participant", delay=2, leave=False):
+    for who, pages in tqdm(
+        settings, desc="Testing", unit="participant", delay=2, disable=None, leave=False
+    ):
         rows = []
         for name, values in measures.items():
             split = conditions.split(values, pages)

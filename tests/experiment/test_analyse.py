@@ -14,7 +14,7 @@ from classify.features.visits import find_visits
 from classify.similarity_ratings import RATINGS_FILE
 from experiment.cli import main
 from experiment.export.sources import Source
-from experiment.research.factors import entries_with_factors
+from experiment.research.factors import Factors
 from tests.helpers import table
 
 CONTENT = "main-concept similarity (from image content)"
@@ -85,7 +85,7 @@ def test_the_questionnaire_is_summed_up(results, simulated_study):
 
 def test_exported_tables_give_the_factors_of_their_sessions(results, simulated_study):
     source = Source(simulated_study / "tables", True, print)
-    entries = list(entries_with_factors(source, None))
+    entries = list(Factors(source, None).entries())
     assert [e.row for e in entries] == [e.row for e in source.entries()]
     last = entries[-1]
     saved = table(results, "image_factors").filter(participant="sim04", page=last.row["page"])
