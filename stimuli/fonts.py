@@ -56,6 +56,9 @@ def wrap(text: str, font: Font, width_px: float) -> list[str]:
     """Break at spaces, or anywhere in a word that is wider than a line."""
     lines = []
     for paragraph in text.split("\n"):
+        if font.getlength(whole := " ".join(paragraph.split())) <= width_px:
+            lines.append(whole)
+            continue
         line = ""
         for word in paragraph.split():
             pieces = [word] if font.getlength(word) <= width_px else list(word)
