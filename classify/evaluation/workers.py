@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed, parallel_config
+from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from classify.evaluation.folds import Fold
@@ -36,7 +37,8 @@ def run_jobs(jobs: Sequence[Job]) -> Iterator[Results]:
 
 def _run(method: Method, folds: Sequence[Fold]) -> Results:
     place = {id(fold): index for index, fold in enumerate(folds)}
-    with threadpool_limits(1):  # sums then add up in one order on any computer
+    # With one thread, sums add up in one order on any computer.
+    with threadpool_limits(1), config_context(skip_parameter_validation=True):
         return [(place[id(fold)], result) for fold, result in method.run(folds)]
 
 
