@@ -24,7 +24,8 @@ class Panel(NamedTuple):
 
 def _with_margins(size_in: tuple[float, float], left_in: float, bottom_in: float) -> Figure:
     """For the plots that every session has: working the margins out would double their time."""
-    figure, (width_in, height_in) = Figure(size_in, layout="none"), size_in
+    figure = Figure(size_in, layout="none")  # type: ignore[arg-type]  # the stubs lack it
+    width_in, height_in = size_in
     right, top = 1 - _EDGE_IN / width_in, 1 - _EDGE_IN / height_in
     figure.subplots_adjust(left_in / width_in, bottom_in / height_in, right, top)
     return figure
