@@ -71,7 +71,8 @@ def rows(size: int) -> Iterator[tuple[str, str]]:
         yield f"report {kind} sessions", f"report {sessions}"
         yield f"events {kind} tables", f"events {tables}"
         yield f"train {kind} sessions", f"train {sessions}/model.json --label {label}"
-        yield f"evaluate {kind} tables", f"evaluate {tables} --label {label} --model default"
+        one_comparison = f"--label {label} --model default --split participant"
+        yield f"evaluate {kind} tables", f"evaluate {tables} {one_comparison}"
         yield f"analyse {kind} tables", f"analyse {tables}"
 
 
