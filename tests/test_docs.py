@@ -132,3 +132,9 @@ def test_the_researchers_commands_run(gazelab, simulated_study):
     assert all(map(Path.exists, map(Path, ["labels.csv", "events/fixations.csv", "out/aois.csv"])))
     gazelab("export", names["STUDY"], "--out", "typed", "--format", "parquet")
     run_examples("data.md")
+
+
+def test_a_new_protocol_passes_its_check(gazelab):
+    new, check, *_ = commands(ROOT / "docs/protocols.md")
+    gazelab(*new)
+    assert "is ready" in gazelab(*check, "--no-pictures")
