@@ -30,7 +30,7 @@ from experiment.session.stored import HEADER, LOG, Session, session_folders
 
 GAZELAB = [sys.executable, "-P", "-m", "experiment"]
 PEOPLE = 2
-KINDS = {"images": ("image-search", 15, "target"), "reading": ("reading", 8, "condition")}
+KINDS = {"images": ("image-search", 15, "target"), "reading": ("reading", 6, "condition")}
 """Each kind of study's protocol, pages for a person, and label."""
 RECIPES = KINDS | {"choices": ("best-choice", 30, "target")}
 ONLY_BY_NAME = {"thesis": f"evaluate choices-sessions-{16 // PEOPLE} --out out --label target"}
