@@ -136,7 +136,8 @@ def main() -> int:
         install_system(missing)
     install_gazelab(testing)
     if testing:
-        return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode
+        pytest = [PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadfile"]
+        return subprocess.run([*pytest, *arguments[1:]], cwd=ROOT).returncode
     command = [PYTHON, "-P", "-m", "experiment", *arguments]
     if virtual_screen:
         print("There is no screen, so the autopilot runs this on a virtual one.", flush=True)

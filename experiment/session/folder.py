@@ -47,6 +47,7 @@ class SessionFolder:
         self.part.mkdir()
         self.painter = ThreadPoolExecutor(1)
         """Draws and compresses pictures, off the display's thread."""
+        self.keeps_pictures = True
         self._saving: list[Future[None]] = []
         self._files = Appender(self.part)
 
@@ -101,7 +102,8 @@ class SessionFolder:
             view.picture.save(png, "PNG", compress_level=1)
             self._files.append(f"{name}.png", png.getvalue())
 
-        self._saving.append(self.painter.submit(save))
+        if self.keeps_pictures:
+            self._saving.append(self.painter.submit(save))
         return f"{name}.png"
 
     def close(self) -> None:

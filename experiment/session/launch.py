@@ -48,6 +48,7 @@ def run_session(
     } | ({"day": day} if protocol.days > 1 else {})
     models = model_contents(plan, choose_models(plan, options.models))
     folder = SessionFolder.create(history, screen, details, models, plan.needed_mb)
+    folder.keeps_pictures = not options.preview  # a rehearsal is thrown away
     return conduct(options, plan, style, folder, history, terminal)
 
 

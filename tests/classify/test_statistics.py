@@ -40,6 +40,7 @@ def test_unbalanced_anova_equals_statsmodels(levels):
     ["not (a == 1 and b == 0)", "a != 2 and not (a < 2 and b == 1)", "(a < 2) == (b == 2)"],
     ids=["one cell", "a whole level", "disconnected"],
 )
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
 def test_anova_with_empty_cells_equals_nested_models(kept):
     data = unbalanced(3).query(kept)
     terms = ("C(b)", "C(a)", "C(a) + C(b)", "C(a) * C(b)")

@@ -67,7 +67,7 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
         page.get_by_role("link", name="New session").click()
         expect(page.get_by_label("ID", exact=True)).to_have_value("P01")
         fill(page, "ID", MARKUP)
-        page.get_by_text("More options").click()
+        page.get_by_text("More options", exact=True).click()
         fill(page, "Group", "3")  # which begins with proofreading
         fill(page, "Pages", "2")
         page.get_by_label("Calibrate and validate").uncheck()

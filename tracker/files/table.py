@@ -131,9 +131,13 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
     schema = {name or f"__{index}": pl.String for index, name in enumerate([*names, ""])}
     spare = f"__{len(names)}"
     head = separator.join(f"c{index}" for index in range(len(schema))) + "\n"
+    padded = f"{separator} " in text[:start].splitlines()[-1]  # a space after each separator
+    text = head + text[start:]
+    data = text.encode()
+    del text  # a large table's copies add up
     try:
         cells = pl.read_csv(
-            (head + text[start:]).encode(),
+            data,
             separator=separator,
             infer_schema=False,
             truncate_ragged_lines=True,
@@ -144,7 +148,7 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
             f"{path} cannot be read as a table ({reason(error)[:120]}); check its quotation marks."
         ) from error
     cells.columns = list(schema)
-    if f"{separator} " in text[:start].splitlines()[-1]:  # typed with a space after each separator
+    if padded:
         cells = cells.select(pl.all().str.strip_chars().replace("", None))
     first = pl.col(next(iter(needed))).str.strip_chars().fill_null("") != ""
     cells = cells.with_row_index(_ROW, row + 1)

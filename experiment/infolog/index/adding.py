@@ -40,7 +40,9 @@ def add(store: Store, folder: Path, table: Path | None = None, restore: bool = F
         fresh = [source for source in sources if not adder.has(source)]
         adder.tally.counts["unchanged"] = len(sources) - len(fresh)
         try:
-            for source in tqdm(fresh, "Indexing", unit="picture", delay=1, leave=False):
+            for source in tqdm(
+                fresh, "Indexing", unit="picture", delay=1, disable=None, leave=False
+            ):
                 adder.take(source)
         finally:
             adder.save()
