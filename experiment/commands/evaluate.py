@@ -37,10 +37,10 @@ def main(args: Namespace) -> None:
             part.tables["selection"] = part.tables["selection"].with_columns(similarity=origin)
     simulated = [cases.entries[page].simulated for page in cases.scored]
     warning = (simulation_warning(simulated) + " Shuffled labels." * args.shuffle).strip()
-    print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
     document = report(parts, source.path.resolve().name, warning, notes + source.damaged)
     with results_folder(source, args.out, "evaluation") as out:
         write_results(out, document, all_tables(parts))
+    print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
     source.raise_if_damaged()
 
 

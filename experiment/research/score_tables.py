@@ -48,8 +48,9 @@ def method_names(scores: pl.DataFrame) -> list[str]:
     """The model, and whichever of its tags tell it from the others."""
     tags = [name for name in tag_columns(scores) if name not in ("split", "model")]
     telling = [name for name in tags if scores[name].drop_nulls().n_unique() > 1]
-    if headline(scores) != "f1":  # a page model's variants are told apart from its plain form
-        telling = [name for name in tags if name in telling or name in _ALWAYS_TOLD]
+    # A page model's variants are told apart from its plain form.
+    always = ("features",) if headline(scores) == "f1" else _ALWAYS_TOLD
+    telling = [name for name in tags if name in telling or name in always]
     return [
         ", ".join(
             _PHRASES.get(name, "{}").format(row[name])
