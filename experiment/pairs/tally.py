@@ -86,8 +86,8 @@ class Tally:
         for pair in self._rated[rater]:
             ranks[pair] = np.inf
         ranks = ranks[self._pairs]
-        best = np.argpartition(ranks, min(how_many, len(ranks)) - 1)[:how_many]
-        best = self._random.permutation(best[np.isfinite(ranks[best])])
+        best = np.argsort(ranks)[:how_many]  # so that a round left unfinished helps most
+        best = best[np.isfinite(ranks[best])]
         return [(int(self._pairs[0][index]), int(self._pairs[1][index])) for index in best]
 
     def _pair(self, rating: Rating) -> Pair | None:
