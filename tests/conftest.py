@@ -2,6 +2,8 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -28,6 +30,12 @@ def _apart_from_the_desktop(tmp_path, monkeypatch):
     monkeypatch.setattr("experiment.commands.run.has_screen", lambda: False)
     monkeypatch.setattr("experiment.commands.demo.has_screen", lambda: False)
     monkeypatch.setattr(gazepoint, "DEFAULT_PORT", 0)
+
+
+@pytest.fixture(autouse=True)
+def _same_seeds_every_time(monkeypatch):
+    seeds = SimpleNamespace(randbelow=Random(0).randrange)
+    monkeypatch.setattr("experiment.session.plan.secrets", seeds)
 
 
 @pytest.fixture(scope="session")
