@@ -18,6 +18,7 @@ IMAGE = "image"
 SCALES = "scale"
 """How the name of an AOI begins if it holds rating scales."""
 
+IMAGE_LABEL = "target"
 Truth = Mapping[str, Any]
 """By label: a page's value or, for `target`, one number for each AOI, with NaN where unknown."""
 

@@ -8,11 +8,10 @@ from typing import Literal, Self
 import numpy as np
 
 from classify.models.columns import Value, class_key, find_classes, find_column, read_value
-from classify.page import Floats, Ints, Page
+from classify.page import IMAGE_LABEL, Floats, Ints, Page
 from classify.study.pages import Entry
 from tracker.errors import GazelabError, suggest
 
-IMAGE_LABEL = "target"
 Kind = Literal["images", "classes", "numbers"]
 Condition = tuple[str, Sequence[str], bool]
 """A column, some values, and whether a page has to have one of them or none."""

@@ -1,6 +1,6 @@
 """What a researcher asks to have compared."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from classify.evaluation.cases import Cases
@@ -25,6 +25,14 @@ class Choices:
     """Whose tables to make in full, for a label of pages."""
     trials: int = 20
     """Of each search for hyperparameters."""
+
+    def joined_features(self, known: Collection[str]) -> list[str]:
+        """Each is the name of one set of page features, or of several joined by `+`."""
+        return [
+            "+".join(known_names(joined.split("+"), known, "feature set"))
+            for given in self.features
+            for joined in given.split(",")
+        ]
 
     def folds(self, cases: Cases, usual: Sequence[str], notes: list[str]) -> list[Fold]:
         """A usual split that the study is too small for is noted and left out."""

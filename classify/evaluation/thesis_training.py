@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from classify.evaluation.cases import IMAGE_LABEL, Cases
+from classify.evaluation.cases import Cases
 from classify.evaluation.choices import Choices
 from classify.evaluation.comparison import compare
 from classify.evaluation.image_plan import NO_FACTORS
@@ -15,6 +15,7 @@ from classify.models.base import describe_data
 from classify.models.thesis.arms import Arm, Recipe, select
 from classify.models.thesis.model import ThesisModel
 from classify.models.thesis.vectors import FEATURE_SETS
+from classify.page import IMAGE_LABEL
 from classify.scores import Scores
 from classify.study.pages import Entry
 from tracker.errors import GazelabError

@@ -13,8 +13,8 @@ from classify.models.base import describe_data
 from classify.models.boosted import BoostedTrees
 from classify.models.linear import LinearOdds
 from classify.models.odds import probabilities
-from classify.models.targets import LABEL, TargetModel, base_log_odds, general_score
-from classify.page import Floats, Ints
+from classify.models.targets import TargetModel, base_log_odds, general_score
+from classify.page import IMAGE_LABEL, Floats, Ints
 from classify.scores import best_threshold, score_fairly
 from classify.study.pages import Entry
 from tracker.errors import GazelabError
@@ -78,7 +78,7 @@ def train_targets(entries: Iterable[Entry]) -> TargetModel:
     name = f"boosted ({about['gaze']} gaze, {about['participants']} people)"
     threshold = best_threshold(answers, held_out)
     trees, linear = _fit(pages, one_target)
-    return TargetModel(LABEL, name, trees, linear, usual, one_target, threshold, about=about)
+    return TargetModel(IMAGE_LABEL, name, trees, linear, usual, one_target, threshold, about=about)
 
 
 def _examples(entries: Iterable[Entry]) -> list[_Example]:
@@ -89,7 +89,7 @@ def _examples(entries: Iterable[Entry]) -> list[_Example]:
             continue
         visits, earlier = find_visits(entry.page), paces[entry.participant]
         paces[entry.participant] = earlier.including(visits)
-        answers = np.asarray(entry.truth.get(LABEL, np.nan))
+        answers = np.asarray(entry.truth.get(IMAGE_LABEL, np.nan))
         if entry.scored and len(visits.aoi) and (known := ~np.isnan(answers)).any():
             rows = evidence(entry.page, earlier)
             columns = rows[known], answers[known], entry.giveaway[known]

@@ -19,7 +19,6 @@ from classify.models.linear import LinearOdds
 from classify.models.odds import fit_weights, probabilities
 from classify.page import Floats, Ints, Label, Page, Truth
 
-LABEL = "target"
 # How far each of the personal terms is expected to differ between people.
 _PERSONAL_SD = {
     "level": 0.5,

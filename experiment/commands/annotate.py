@@ -4,7 +4,12 @@ from argparse import Namespace
 
 from classify.models.files import load_model, starting_model
 from experiment.export.sources import Source
-from experiment.report.results import refuse_earlier_results, results_folder, write_results
+from experiment.report.results import (
+    refuse_earlier_results,
+    results_folder,
+    simulation_warning,
+    write_results,
+)
 from experiment.research.annotation import annotate_study
 from experiment.research.annotation_report import report, summary
 from stimuli.embeddings import Embedding
@@ -21,8 +26,7 @@ def main(args: Namespace) -> None:
     embedding = Embedding(args.embedding) if args.embedding else None
     result, scores = annotate_study(source, model, args.images, embedding, notes.append)
 
-    simulated = result.evidence["simulated"] == 1
-    warning = ("Simulated gaze." if simulated.all() else "Partly simulated gaze.") * simulated.any()
+    warning = simulation_warning((result.evidence["simulated"] == 1).to_list())
     print("\n".join(filter(None, [*notes, warning, *summary(result, scores)])))
     content = f"; content by {args.embedding or 'colours and edges'}" * bool(result.collection)
     subtitle = f"{source.path.resolve().name}; gaze read by {model.name}{content}"

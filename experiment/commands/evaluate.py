@@ -7,14 +7,19 @@ import polars as pl
 from tqdm import tqdm
 
 from classify.evaluation import image_plan
-from classify.evaluation.cases import IMAGE_LABEL, Cases
+from classify.evaluation.cases import Cases
 from classify.evaluation.choices import Choices
 from classify.evaluation.pages import plan as page_plan
 from classify.evaluation.workers import workers
+from classify.page import IMAGE_LABEL
 from classify.study.pages import Entry
 from experiment.export.sources import Source
-from experiment.report.results import refuse_earlier_results, results_folder, write_results
-from experiment.research.analysis import simulation_warning
+from experiment.report.results import (
+    refuse_earlier_results,
+    results_folder,
+    simulation_warning,
+    write_results,
+)
 from experiment.research.evaluation import all_tables, evaluate, report, summary
 from experiment.research.factors import Factors
 

@@ -4,7 +4,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from classify.evaluation.cases import IMAGE_LABEL
 from classify.evaluation.choices import DEFAULT, known_names
 from classify.evaluation.thesis_training import train_thesis
 from classify.features.boisvert.sets import SETS
@@ -15,6 +14,7 @@ from classify.models.page_training import MODELS, train_page_model
 from classify.models.target_training import train_targets
 from classify.models.thesis.arms import CLASSIFIERS, SELECTIONS, Recipe
 from classify.models.thesis.vectors import FEATURE_SETS
+from classify.page import IMAGE_LABEL
 from classify.scores import saved_scores
 from classify.study.pages import Entry
 from experiment.export.output import refuse_existing, staging

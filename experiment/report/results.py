@@ -1,7 +1,7 @@
 """Where a report and its tables go."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -49,3 +49,10 @@ def write_results(out: Path, document: Document, tables: Mapping[str, pl.DataFra
             write_csv(table.lazy(), folder / f"{name}.csv")
         document.write(folder / INDEX)
     print(f"The report is {(out / INDEX).resolve()}, with its tables beside it.")
+
+
+def simulation_warning(simulated: Sequence[bool]) -> str:
+    """From each page's flag."""
+    if not any(simulated):
+        return ""
+    return "Simulated gaze." if all(simulated) else "Partly simulated gaze."

@@ -8,6 +8,7 @@ import polars as pl
 from classify.page import Page
 from experiment.report.document import Document
 from experiment.report.methods import counted
+from experiment.report.results import simulation_warning
 from experiment.research import (
     analysis_questionnaire,
     image_statistics,
@@ -65,10 +66,3 @@ def analyse(
         tables |= analysis.add(document, material)
     simulated = int(bool(document.stamp))
     return document, {name: t.with_columns(simulated=simulated) for name, t in tables.items()}
-
-
-def simulation_warning(simulated: Sequence[bool]) -> str:
-    """From each page's flag."""
-    if not any(simulated):
-        return ""
-    return "Simulated gaze." if all(simulated) else "Partly simulated gaze."

@@ -23,7 +23,8 @@ FEATURE_SETS = le.FEATURE_SETS | boisvert.FEATURE_SETS
 
 def measurer(choices: Choices) -> Callable[[Page], None]:
     """What derives all that the chosen methods need of a page's samples."""
-    named = {name for features in _features(choices) for name in features.split("+")}
+    asked = choices.joined_features(FEATURE_SETS)
+    named = {name for features in asked for name in features.split("+")}
     only_default = [name.strip().lower() for name in choices.models] == [DEFAULT]
     needed = named if (named or only_default) and not choices.thesis else FEATURE_SETS
 
@@ -42,7 +43,8 @@ def plan(cases: Cases, choices: Choices, notes: list[str]) -> list[Job]:
         raise GazelabError("--selection and --pca are for --label target; see --thesis.")
     usual = ["participant", *(split for thesis in theses for split in thesis.SPLITS)]
     folds, jobs = choices.folds(cases, usual, notes), []
-    bench, features = Bench(cases, ESTIMATORS, FEATURE_SETS, notes), _features(choices)
+    bench = Bench(cases, ESTIMATORS, FEATURE_SETS, notes)
+    features = choices.joined_features(FEATURE_SETS)
     if DEFAULT in models or not (models or features):
         kind = "classes" if cases.kind == "classes" else "blend"
         train = partial(train_page_model, label=cases.label, name=kind)
@@ -55,11 +57,3 @@ def plan(cases: Cases, choices: Choices, notes: list[str]) -> list[Job]:
     for model, sets in product(estimators if models else ["rf"], features or ["le"]):
         jobs += bench.jobs(model, sets, folds)
     return jobs
-
-
-def _features(choices: Choices) -> list[str]:
-    return [
-        "+".join(known_names(joined.split("+"), FEATURE_SETS, "feature set"))
-        for given in choices.features
-        for joined in given.split(",")
-    ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from classify.evaluation.choices import Choices, known_names
+from classify.evaluation.choices import Choices
 from classify.evaluation.folds import Fold
 from classify.evaluation.pages.bench import Bench
 from classify.evaluation.pages.boisvert import estimators
@@ -46,11 +46,7 @@ def baseline(bench: Bench, folds: Sequence[Fold]) -> list[Job]:
 def whole(bench: Bench, folds: Sequence[Fold], choices: Choices) -> list[Job]:
     """All of the thesis's tables, or their rows that `--features` names."""
     cases, jobs = bench.cases, []
-    asked = [
-        "+".join(known_names(joined.split("+"), bench.feature_sets, "feature set"))
-        for given in choices.features
-        for joined in given.split(",")
-    ]
+    asked = choices.joined_features(bench.feature_sets)
     rows, widest = (_TABLE_3_2, _ALL_OF_3) if cases.classes else (_TABLE_4_2, _ALL_OF_4)
     sets = _possible(bench, asked or [*rows.split(), widest])
     compared = sets if asked else _possible(bench, [widest])
