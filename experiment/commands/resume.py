@@ -5,10 +5,11 @@ from contextlib import closing
 
 from experiment.commands.run import choose_monitor, say_where
 from experiment.commands.setup import sharing
+from experiment.session.history import History
 from experiment.session.launch import resume_session
 from experiment.session.options import Options
 from experiment.session.progress import check_resumable
-from experiment.session.stored import History, Session, session_folders
+from experiment.session.stored import Session, session_folders
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import Protocol
 from experiment.settings.rig import Rig

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from experiment.session.folder import check_participant
-from experiment.session.stored import History
+from experiment.session.history import History
 from experiment.settings.rig import Rig
 from tracker import GazelabError, devices
 from tracker.acquisition.commands import Sharing

@@ -14,10 +14,10 @@ from random import Random
 from threading import Event
 
 from experiment.scenarios.base import Materials
+from experiment.session.history import History
 from experiment.session.launch import run_session
 from experiment.session.options import Options
 from experiment.session.plan import GROUPS
-from experiment.session.stored import History
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import load_protocol
 from stimuli import StimulusError

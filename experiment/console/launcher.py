@@ -14,9 +14,9 @@ from experiment.commands.setup import find_tracker
 from experiment.console import choices, participants
 from experiment.console.catalogue import Catalogue
 from experiment.console.jobs import Job
+from experiment.session.history import History
 from experiment.session.plan import GROUPS, fresh_seed
 from experiment.session.progress import check_resumable
-from experiment.session.stored import History
 from experiment.settings.rig import Rig
 from tracker import GazelabError, devices
 

@@ -11,7 +11,7 @@ from experiment.console.catalogue import DAMAGE, Catalogue
 from experiment.console.results import sort_out
 from experiment.session import withdrawal
 from experiment.session.folder import MAX_ID_LENGTH
-from experiment.session.stored import History
+from experiment.session.history import History, plain_id
 from experiment.settings.protocol import Protocol
 from tracker import GazelabError
 
@@ -27,9 +27,9 @@ def next_id(catalogue: Catalogue, simulated: bool) -> str:
     if numbered and not simulated:
         before, digits, after = numbered[-1].groups()
     highest = max((int(f[2]) for f in numbered if (f[1], f[3]) == (before, after)), default=0)
-    taken = {_plain(session.participant) for session in sessions}
+    taken = {plain_id(session.participant) for session in sessions}
     names = (f"{before}{number:0{len(digits)}}{after}" for number in itertools.count(highest + 1))
-    return next(name for name in names if _plain(name) not in taken)
+    return next(name for name in names if plain_id(name) not in taken)
 
 
 def as_meant(catalogue: Catalogue, typed: str) -> str:
@@ -58,7 +58,7 @@ def suggest(
         )
     others = sorted(_ids(catalogue) - {participant})
     similar = (
-        [] if history.own else [name for name in others if _plain(name) == _plain(participant)]
+        [] if history.own else [name for name in others if plain_id(name) == plain_id(participant)]
     )
     doubts = [
         f"“{participant}” is nearly the same as “{name}”, who has been here." for name in similar
@@ -116,9 +116,3 @@ def _listed(found: withdrawal.Withdrawal, participant: str) -> dict[str, list[st
 
 def _ids(catalogue: Catalogue) -> set[str]:
     return {session.participant for session in catalogue.sessions.values()}
-
-
-def _plain(participant: str) -> str:
-    """Without what people type differently from one day to the next."""
-    folded = unicodedata.normalize("NFKC", participant).casefold()
-    return re.sub(r"(?<!\d)0+(?=\d)", "", "".join(folded.split()))

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -14,6 +15,7 @@ from experiment.screens.canvas import Style
 from experiment.session import stored
 from experiment.session.control import this_process
 from experiment.session.folder import SessionFolder
+from experiment.session.history import History
 from experiment.session.labelling import Labelling
 from experiment.session.messages import Start
 from experiment.session.options import Options
@@ -23,7 +25,6 @@ from experiment.session.progress import Progress
 from experiment.session.remote import Remote
 from experiment.session.runner import Runner
 from experiment.session.stage import SessionEnded, Stage
-from experiment.session.stored import History
 from experiment.session.terminal import Terminal, relaying
 from tracker import GazelabError, devices
 from tracker.acquisition.client import LiveGaze
@@ -95,7 +96,8 @@ def _set_up(
     stack.callback(display.close)
     if display.place:
         gaze.send(display.place)
-    memories = labelling.wait_until_ready().memories
+    while not (ready := labelling.ready()):
+        time.sleep(0.01)
 
     participant = None
     if options.autopilot or options.simulated_eyes:
@@ -116,7 +118,7 @@ def _set_up(
         window=display.place,
         virtual_clock=options.virtual_clock,
         planned_pages=sum(block.pages for block in plan.blocks),
-        memories=memories,
+        memories=ready.memories,
     )
     note = f" SIMULATED: {options.stand_in}." if simulated else ""
     terminal.say(

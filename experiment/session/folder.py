@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from experiment.screens.view import View
 from experiment.session import stored
-from experiment.session.stored import History
+from experiment.session.history import History
 from tracker import GazelabError, Screen
 from tracker.recording.appender import Appender, cannot_write
 from tracker.recording.folders import new_folder

@@ -64,7 +64,10 @@ class Labelling:
             self._send = self._child.send
         self._send(start)
 
-    def wait_until_ready(self) -> Ready:
+    def ready(self) -> Ready | None:
+        """The labeller's first answer, once it has loaded its models. This never waits."""
+        if self._replies.empty():
+            return None
         reply = self._replies.get()[0]
         if not isinstance(reply, Ready):
             failed = isinstance(reply, Failed) and reply.message

@@ -4,10 +4,10 @@ from experiment.scenarios.base import Materials
 from experiment.session import stored
 from experiment.session.conduct import conduct
 from experiment.session.folder import SessionFolder
+from experiment.session.history import History
 from experiment.session.models import choose_models, model_contents
 from experiment.session.options import Options
 from experiment.session.plan import GROUPS, Request, fresh_seed, make_plan, make_style
-from experiment.session.stored import History
 from experiment.session.terminal import Terminal
 from tracker import GazelabError
 from tracker.recording.folders import require_room

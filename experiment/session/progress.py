@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from experiment.session.control import running
-from experiment.session.stored import History, Session
+from experiment.session.history import History
+from experiment.session.stored import Session
 from tracker import GazelabError
 
 

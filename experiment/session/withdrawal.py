@@ -11,6 +11,7 @@ from classify.models.files import read_model_file
 from experiment.session import stored
 from experiment.session.control import running
 from experiment.session.folder import folder_stem
+from experiment.session.history import History
 from tracker import GazelabError, recording
 from tracker.errors import suggest
 
@@ -43,7 +44,7 @@ class Withdrawal:
 
 def find(data: Path, participant: str, model_folders: Sequence[Path] = ()) -> Withdrawal:
     """Models are looked for in the data folder, the current one and `model_folders`."""
-    history = stored.History(data, participant)
+    history = History(data, participant)
     readable = {session.path for session in history.everyone}
     unreadable = [
         path

@@ -10,6 +10,7 @@ from experiment.scenarios import SCENARIOS
 from experiment.scenarios.base import Block
 from experiment.screens.canvas import BACKGROUND
 from experiment.settings.base import LocalPath, Settings, key, plain_key, read_toml
+from experiment.settings.quality import Quality
 from experiment.settings.sections import Calibration, Colour, Images, Passages
 from experiment.settings.texts import Texts
 from tracker.errors import GazelabError, suggest
@@ -61,6 +62,7 @@ class Protocol(Settings):
     images: Images = Images()
     passages: Passages = Passages()
     calibration: Calibration = Calibration()
+    quality: Quality = Quality()
     texts: Texts = Texts()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from experiment.session.history import History
 from experiment.session.notes import add_note, flag_page
-from experiment.session.stored import History, Session, session_folders
+from experiment.session.stored import Session, session_folders
 from tracker import GazelabError
 
 
