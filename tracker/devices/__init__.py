@@ -17,10 +17,15 @@ class Device(NamedTuple):
     """What to call its gaze, if it does not come from the participant's eyes."""
     calibrates: bool = False
     """Whether its driver answers `Calibrate`."""
+    calibration_patience_s: float = 6.0
+    """How long one calibration point can last before the tracker is given up on."""
 
 
 DEVICES = {
-    "eyelink": Device("tracker.devices.eyelink.driver:EyeLink", calibrates=True),
+    # An EyeLink waits at each target for a steady eye, or for its operator.
+    "eyelink": Device(
+        "tracker.devices.eyelink.driver:EyeLink", calibrates=True, calibration_patience_s=600.0
+    ),
     "facelab": Device("tracker.devices.facelab.driver:FaceLab"),
     "gazepoint": Device("tracker.devices.gazepoint:Gazepoint", calibrates=True),
     "lsl": Device("tracker.devices.lsl.driver:LslStream"),
@@ -47,6 +52,11 @@ def stand_in(address: str) -> str | None:
 
 def calibrates(address: str) -> bool:
     return _traits(address).calibrates
+
+
+def calibration_patience_s(address: str) -> float:
+    """How long to wait for the next calibration point, or for the result after the last."""
+    return _traits(address).calibration_patience_s
 
 
 def make_driver(address: str, screen: Screen) -> Driver:
