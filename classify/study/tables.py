@@ -33,9 +33,11 @@ SCHEMAS = {
         [
             *("order", "session", "day", "duration_ms"),
             *("screen_w_px", "screen_h_px", "screen_w_mm", "screen_h_mm", "distance_mm"),
+            *("expected_samples", "invalid_samples", "missing_samples", "longest_gap_ms"),
+            "questions_left",
         ],
-        ["simulated", "practice", "complete", "wrong_task"],
-        ["stimulus", "models", "session_uid", "picture"],
+        ["simulated", "practice", "complete", "wrong_task", "usable", "learnt_from"],
+        ["stimulus", "models", "session_uid", "picture", "unusable_because"],
     ),
     "samples": Schema(
         ["t_ms", "x_px", "y_px"],
@@ -74,6 +76,12 @@ def read_study(folder: Path) -> Study:
         # Samples are many, and nothing reads their further columns, so numbers may stay numbers.
         table = _read(path, KEY + schema.needed, known, numbers=name == "samples")
         have = table.cells.columns
+        if name == "pages" and "invalid_samples" in have:
+            # Only then are these gazelab's: a lab's `gap` may be a condition, as in gap-overlap.
+            schema = schema._replace(
+                numbers=[*schema.numbers, "samples"], flags=[*schema.flags, "gap"]
+            )
+            known += ["samples", "gap"]
         labels = [c for c in have if c not in (*KEY, *known)] if name == "pages" else []
         typed = table.cells.with_columns(
             *(table.with_decimal_points(column) for column in labels),

@@ -135,3 +135,10 @@ def test_an_empty_cell_is_named_before_a_session_starts(gazelab):
     error = gazelab("run", "reading", *options, fails=True)
     assert "texts.csv, row 3, column answer is empty" in error
     assert not Path("data").exists()
+
+
+def test_gap_and_samples_are_numbers_only_in_gazelabs_own_pages():
+    theirs = study("participant,page,gap,Samples\na,1,1,saliva\na,2,overlap,\n")["pages"]
+    assert theirs.select("gap", "Samples").rows() == [("1", "saliva"), ("overlap", None)]
+    ours = study("participant,page,gap,samples,invalid_samples,usable\na,1,TRUE,60,2,0\n")["pages"]
+    assert ours.row(0) == ("a", "1", 1, 60, 2, 0)
