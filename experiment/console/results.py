@@ -1,6 +1,7 @@
 """Reports, analyses and exports, each in a folder of its own inside the data folder."""
 
 import asyncio
+import contextlib
 import re
 import shutil
 import tempfile
@@ -82,11 +83,19 @@ class Results:
         shutil.rmtree(folder)
         self._jobs.pop(result, None)
 
-    async def download(self, request: web.Request) -> web.Response:
+    async def download(self, request: web.Request) -> web.StreamResponse:
         folder = self._finished(request.match_info["result"])
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(folder.name)}.zip"}
-        archive = await asyncio.to_thread(_zipped, folder)
-        return web.Response(body=archive, content_type="application/zip", headers=headers)
+        response = web.StreamResponse(headers=headers)
+        with tempfile.TemporaryFile() as archive:
+            await asyncio.to_thread(_zip, folder, archive)
+            response.content_type, response.content_length = "application/zip", archive.tell()
+            archive.seek(0)
+            await response.prepare(request)
+            with contextlib.suppress(ConnectionError):  # the download was cancelled
+                while block := await asyncio.to_thread(archive.read, 1 << 20):
+                    await response.write(block)
+        return response
 
     async def _report(self, request: web.Request) -> web.FileResponse:
         name = "{result}/{file}".format_map(request.match_info)
@@ -126,11 +135,8 @@ def _own(path: Path) -> re.Match[str] | None:
     return _NAME.fullmatch(path.name) if path.is_dir() else None
 
 
-def _zipped(folder: Path) -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+def _zip(folder: Path, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(folder.rglob("*")):
             if path.is_file() and folder in path.resolve().parents:
                 archive.write(path, path.relative_to(folder.parent))
-    file.seek(0)
-    return file

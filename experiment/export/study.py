@@ -33,6 +33,7 @@ from experiment.export.pseudonyms import (
 from experiment.export.ratings import rating_tables
 from experiment.export.sources import Source
 from experiment.export.table_files import with_numbers, write_csv
+from experiment.export.workbook import DAMAGE_TABLE
 from tracker import GazelabError, recording
 
 PARALLEL_FROM_SAMPLES = 600_000
@@ -87,7 +88,7 @@ class Export:
                 raise GazelabError(f"{self._source.path} holds nothing to export.")
             pages = tables["pages"].collect()
             if self._kind == "bids":
-                self._finish_bids(pages, folder)
+                self._finish_bids(pages, tables.get(DAMAGE_TABLE), folder)
                 return pages
             formats.write(tables | self._ratings, self._kind, folder, self._say)
             if self._given and self._kind != "xlsx":
@@ -126,7 +127,6 @@ class Export:
         for piece in pieces:
             if piece.damage:
                 self._source.damaged.append(piece.damage)
-                continue
             for path in sorted(piece.folder.glob("*.arrow")):
                 parts[path.stem].append(pl.scan_ipc(path, glob=False))
             _move_into(piece.folder / FILES, out)
@@ -139,13 +139,14 @@ class Export:
         made = {name: _stacked(some) for name, some in parts.items()}
         return {name: table.lazy() for name, table in self._given.items()} | made
 
-    def _finish_bids(self, pages: pl.DataFrame, out: Path) -> None:
+    def _finish_bids(self, pages: pl.DataFrame, damage: pl.LazyFrame | None, out: Path) -> None:
         if not any(out.glob("sub-*")):
             self._source.raise_if_damaged()
             raise GazelabError(f"{self._source.path} has no samples, and BIDS needs them.")
         subjects = self._recipe.subjects
-        write_root(pages, subjects, out)
-        for name, table in self._ratings.items():
+        damaged = {} if damage is None or damage.collect().is_empty() else {DAMAGE_TABLE: damage}
+        write_root(pages, subjects, out, incomplete=bool(damaged))
+        for name, table in (self._ratings | damaged).items():
             (out / "sourcedata").mkdir(exist_ok=True)
             write_csv(table, out / "sourcedata" / f"{name}.csv")
         present = pages["participant"].unique().sort()
@@ -165,7 +166,7 @@ def _stacked(parts: list[pl.LazyFrame]) -> pl.LazyFrame:
 
 def _move_into(source: Path, target: Path) -> None:
     """Files of one name, which are models named by their content, are the same."""
-    for path in source.iterdir():
+    for path in source.glob("*"):
         if path.is_dir() and (target / path.name).exists():
             _move_into(path, target / path.name)
         else:

@@ -19,8 +19,9 @@ Tables = Mapping[str, pl.LazyFrame]
 SHEET_ROWS = 1_048_575
 """Excel's limit, less the header."""
 CELL_CHARACTERS = 32_767
+DAMAGE_TABLE = "damage"
 SHEETS = (
-    *("sessions", "pages", "responses", "annotations", "labels"),
+    *("sessions", DAMAGE_TABLE, "pages", "responses", "annotations", "labels"),
     *("reading_features", "calibrations", "gaps", "markers", "notes"),
     *RATING_TABLES,
 )

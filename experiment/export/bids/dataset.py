@@ -21,6 +21,10 @@ recording-eye1 is the gaze that gazelab analyses, and eye2 and eye3 are the left
 Fixations, saccades, blinks and markers are in the physioevents file of eye1. Positions are pixels
 from the top left of the screen. participants.tsv gives the ID behind each subject's label.
 """
+_INCOMPLETE = """
+This dataset is incomplete: some sessions were damaged, and only what could be read is here.
+sourcedata/damage.csv says whose they are, and what is wrong with each file.
+"""
 _PARTICIPANTS = {
     "source_id": {"Description": "The participant's ID in gazelab's tables, as a JSON string."},
     "simulated": {
@@ -75,7 +79,9 @@ def write_tsv(table: pl.DataFrame, path: Path) -> None:
     )
 
 
-def write_root(pages: pl.DataFrame, subjects: Mapping[str, str], out: Path) -> None:
+def write_root(
+    pages: pl.DataFrame, subjects: Mapping[str, str], out: Path, incomplete: bool
+) -> None:
     flag = pl.col("simulated").max() if "simulated" in pages.columns else pl.lit(None, pl.Int8)
     people = pages.group_by("participant").agg(simulated=flag)
     rows = sorted(
@@ -95,4 +101,4 @@ def write_root(pages: pl.DataFrame, subjects: Mapping[str, str], out: Path) -> N
         "GeneratedBy": [{"Name": "gazelab", "Version": version("gazelab")}],
     }
     write_json(description, out / DESCRIPTION)
-    (out / "README").write_text(_README, "utf-8")
+    (out / "README").write_text(_README + _INCOMPLETE * incomplete, "utf-8")
