@@ -10,12 +10,67 @@ import time
 from pathlib import Path
 
 import polars as pl
+import psutil
+import pytest
 from PIL import Image, ImageGrab
 
 from experiment.screens.canvas import Style
 from experiment.session.stored import Session, session_folders
 from experiment.settings.texts import Texts
 from tracker.recording.reader import read_entries
+
+
+def posix_only(reason):
+    """Skips on Windows, with what the test needs: `@posix_only("sends SIGINT")`."""
+    return pytest.mark.skipif(os.name != "posix", reason=f"needs POSIX: {reason}")
+
+
+def linux_only(reason):
+    return pytest.mark.skipif(sys.platform != "linux", reason=f"needs Linux: {reason}")
+
+
+def python_process(pid):
+    """The interpreter itself. On Windows, a venv's python.exe only launches it as a child."""
+    process = psutil.Process(pid)
+    if (
+        os.name == "nt"
+        and sys.prefix != sys.base_prefix
+        and Path(sys.executable).samefile(process.exe())
+    ):
+        return wait_for(process.children)[0]
+    return process
+
+
+def child_running(pid, module):
+    """The process of a `Child` that runs this module, somewhere below `pid`."""
+
+    def find():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            below = psutil.Process(pid).children(recursive=True)
+            return next((child for child in below if module in child.cmdline()), None)
+
+    return wait_for(find)
+
+
+def kill(pid):
+    """As in a crash: one process ends with no chance to tidy up, and its children are left."""
+    python_process(pid).kill()
+
+
+@contextlib.contextmanager
+def frozen(*pids, children=False):
+    """These processes stand still meanwhile; with `children`, as when the computer sleeps."""
+    processes = [python_process(pid) for pid in pids]
+    if children:
+        processes += [child for one in processes for child in one.children(recursive=True)]
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 def wait_for(condition, timeout_s=60):

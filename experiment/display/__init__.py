@@ -13,9 +13,14 @@ if TYPE_CHECKING:
 
 
 class Monitor(NamedTuple):
+    """Its pixels are real ones, whatever the desktop's scaling."""
+
     number: int
     width_px: int
     height_px: int
+    width_mm: float | None = None
+    """The picture's size as the monitor reports it. Both are None unless that is believable."""
+    height_mm: float | None = None
 
 
 def has_screen() -> bool:
@@ -29,6 +34,10 @@ class Display:
     frame_s = 1 / 60
     synced = False
     """Whether flips wait for the screen's refresh, so that `frame_s` was measured."""
+    timing_problem: str | None = None
+    """Why the times of onsets are unreliable and what to do about it, as a phrase, if they are."""
+    hidden = False
+    """Whether, at the last `poll`, part of the window was covered, or it was minimised."""
     place: Window | None = None
 
     def load(self, view: View) -> None:

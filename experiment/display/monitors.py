@@ -25,7 +25,7 @@ def find_monitor(number: int) -> Monitor:
         ) from error
     monitors = [Monitor(n, screen.width, screen.height) for n, screen in enumerate(screens, 1)]
     if number > len(monitors):
-        listed = ", ".join(f"{n} ({width}x{height})" for n, width, height in monitors)
+        listed = ", ".join(f"{n} ({width}x{height})" for n, width, height, *_ in monitors)
         raise GazelabError(
             f"There is no screen {number}; set the rig's screen_number to one of {listed}."
         )
