@@ -17,7 +17,7 @@ _OFFLINE = [
 
 
 @contextlib.contextmanager
-def browser_page(width=1440, height=900):
+def browser_page(width=1280, height=800):
     """An error in a script, or a breach of the content policy, fails the test."""
     program = next(filter(None, map(shutil.which, _NAMES)), None)
     if not program:

@@ -9,6 +9,7 @@ from classify.models.files import read_model_file
 from experiment.console.jobs import Job
 from experiment.scenarios.base import Materials
 from experiment.settings.protocol import BUILT_IN, Protocol, built_in_names, load_protocol
+from experiment.web.calls import FieldsError
 from stimuli import StimulusError
 from stimuli.images import Collection, ImageFolder
 from tracker import GazelabError
@@ -57,7 +58,7 @@ def images(protocol_name: str, folder: str) -> Collection:
         return Materials(protocol(protocol_name).images).images
     path = typed_path(folder)
     if not (path and Path(path).is_dir()):
-        raise GazelabError(f"There is no folder '{path or ''}'; type the path of the images.")
+        raise FieldsError({"folder": f"there is no folder '{path or ''}'; type the images' path."})
     return ImageFolder(Path(path))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from aiohttp import web
+from filelock import FileLock
 from pydantic import Field
 
 from classify.similarity_ratings import GRADES
@@ -15,7 +16,7 @@ from experiment.pairs import files
 from experiment.pairs.files import Profile, Rating, RatingsFile
 from experiment.pairs.sample import Sample, pictures_folder
 from experiment.pairs.summary import by_score, summary
-from experiment.pairs.tally import ROUND_PAIRS, Tally
+from experiment.pairs.tally import Tally
 from experiment.web.calls import json_call
 from experiment.web.files import send_file
 from experiment.web.server import Area, new_token
@@ -24,6 +25,7 @@ from tracker import GazelabError
 from tracker.errors import reason
 
 BOARD_PLACES = 10
+_CLOSED = "The rating has been closed."
 Key = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 """A secret that the rater's tab makes up. Only its hash is stored."""
 Grade = Annotated[int, Field(ge=1, le=len(GRADES), strict=True)]
@@ -34,11 +36,10 @@ class RatingSite:
         self._area, self._data = area, data
         self._lock = threading.Lock()
         self._trouble: str | None = None
-        try:
-            self._use(Sample.read(data))
-        except GazelabError as error:
-            self._use(None)
-            self._trouble = str(error)
+        self._use(None)
+        with contextlib.suppress(GazelabError):  # `overview` meets it again, and tells the operator
+            self._follow_sample()
+        area.refusal = _CLOSED
         area.page(Path(__file__).with_name("static"))
         area.get("picture/{file}", self.picture)
         area.post("api/state", json_call(self._state))
@@ -47,7 +48,7 @@ class RatingSite:
 
     def choose(self, images: Collection, per_concept: int, seed: int) -> None:
         """Opens a new link, so that no page goes on with the earlier images."""
-        with self._lock:
+        with self._lock, self._writing():
             self._catch_up()
             sample = Sample.draw(images, per_concept, seed, self._data)
             sample.token = new_token()
@@ -56,7 +57,8 @@ class RatingSite:
             self._trouble = None
 
     def set_link(self, is_open: bool) -> None:
-        with self._lock:
+        with self._lock, self._writing():
+            self._follow_sample()
             if self._sample and is_open != bool(self._sample.token):
                 token = new_token() if is_open else None
                 sample = self._sample.model_copy(update={"token": token})
@@ -66,6 +68,10 @@ class RatingSite:
     def overview(self) -> dict[str, Any]:
         with self._lock:
             profiles, problem = {}, self._trouble
+            try:
+                self._follow_sample()
+            except GazelabError as error:
+                problem = str(error)
             try:
                 self._catch_up()
                 profiles = files.read_profiles(self._data)
@@ -115,9 +121,9 @@ class RatingSite:
         shown.sort(key=lambda file: _digest(f"{key}{pair}{file}"))
         return {
             "pair": shown or None,
-            "more": self._tally.has_more(rater),
+            "more": self._tally.pairs_left(rater) > 0,
             "given": self._tally.given[rater],
-            "round_pairs": ROUND_PAIRS,
+            **self._tally.place(rater),
             "board": self._board(rater, profiles),
             "profile": profiles.get(rater, Profile()).model_dump(),
             "grades": GRADES,
@@ -144,11 +150,14 @@ class RatingSite:
     def _for_rater(self) -> Iterator[Sample]:
         """What went wrong can name files and concepts, so only the operator is told."""
         with self._lock:
-            if not (self._sample and self._sample.token):
-                raise web.HTTPForbidden(text="The rating has been closed.")
             try:
-                self._catch_up()
-                yield self._sample
+                with self._writing():
+                    token = self._area.token
+                    self._follow_sample()
+                    if not (self._sample and self._sample.token == token):
+                        raise web.HTTPForbidden(text=_CLOSED)
+                    self._catch_up()
+                    yield self._sample
             except (GazelabError, OSError) as error:
                 self._trouble = (
                     f"A rater's answer cannot be stored in {self._data} ({reason(error)}); "
@@ -159,6 +168,14 @@ class RatingSite:
                 raise GazelabError(
                     "Answers cannot be stored just now; tell whoever runs the study, and try again."
                 ) from error
+
+    def _writing(self) -> FileLock:
+        """Another console may serve the same folder."""
+        return FileLock(self._data / files.FOLDER / ".lock")
+
+    def _follow_sample(self) -> None:
+        if (sample := Sample.read(self._data)) != self._sample:
+            self._use(sample)
 
     def _use(self, sample: Sample | None) -> None:
         self._sample = sample

@@ -8,7 +8,7 @@ import polars as pl
 
 from classify.similarity_ratings import class_means
 from experiment.pairs.files import AgeBand, Gender, Profile, Rating
-from experiment.pairs.tally import ROUND_PAIRS, Tally
+from experiment.pairs.tally import Tally
 
 NOT_GIVEN = "Not given"
 
@@ -19,7 +19,7 @@ def summary(tally: Tally, profiles: Mapping[str, Profile]) -> dict[str, Any]:
     return {
         **tally.coverage(),
         "ratings": len(ratings),
-        "rounds": sum(count // ROUND_PAIRS for count in tally.given.values()),
+        "rounds": sum(map(tally.complete_rounds, tally.given)),
         "means": class_means(ratings).to_dicts() if len(ratings) else [],
         "raters": [
             {

@@ -61,8 +61,18 @@ class Tally:
         counts = self._counts[self._pairs]
         return {"pairs": len(counts), "rated": int(np.count_nonzero(counts))}
 
-    def has_more(self, rater: str) -> bool:
-        return len(self._rated[rater]) < len(self._pairs[0])
+    def pairs_left(self, rater: str) -> int:
+        return len(self._pairs[0]) - len(self._rated[rater])
+
+    def place(self, rater: str) -> dict[str, int]:
+        """Where their next pair stands. A round is short if they have too few pairs left."""
+        rounds, done = divmod(self.given[rater], ROUND_PAIRS)
+        pairs = min(ROUND_PAIRS, done + self.pairs_left(rater))
+        return {"round": rounds + 1, "done": done, "round_pairs": pairs}
+
+    def complete_rounds(self, rater: str) -> int:
+        rounds, done = divmod(self.given[rater], ROUND_PAIRS)
+        return rounds + bool(done and self._rated[rater] and not self.pairs_left(rater))
 
     def next_pair(self, rater: str, new_round: bool) -> Pair | None:
         """None between rounds, unless a `new_round` is asked for."""

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from experiment.web.calls import FieldsError
 from experiment.web.files import send_file
 from stimuli import StimulusError
 from tracker.errors import GazelabError, reason
@@ -27,7 +28,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_REFUSAL = "This address is not valid, or no longer. Use the one that gazelab printed last."
+_OUTDATED = "This address is not valid, or no longer. Use the one that gazelab printed last."
+_ELSEWHERE = "This page opens only at its own address, exactly as that was given to you."
 
 
 def new_token() -> str:
@@ -40,6 +42,8 @@ class Area:
     def __init__(self, router: web.UrlDispatcher, name: str) -> None:
         self._router, self._name = router, name
         self.token = new_token()
+        self.refusal = _OUTDATED
+        """What is said to somebody who comes with another token."""
 
     @property
     def path(self) -> str:
@@ -106,9 +110,10 @@ class Server:
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         _, name, token, *_ = [*request.raw_path.split("/"), "", ""]
         area = self._areas.get(name)
-        knows = area and secrets.compare_digest(token.encode(errors="replace"), area.token.encode())
-        if not (knows and _names_this_server(request) and _comes_from_here(request)):
-            raise web.HTTPForbidden(text=_REFUSAL)
+        if not (area and _names_this_server(request) and _comes_from_here(request)):
+            raise web.HTTPForbidden(text=_ELSEWHERE)
+        if not secrets.compare_digest(token.encode(errors="replace"), area.token.encode()):
+            raise web.HTTPForbidden(text=area.refusal)
         return await handler(request)
 
 
@@ -130,6 +135,8 @@ def _comes_from_here(request: web.Request) -> bool:
 async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
+    except FieldsError as error:
+        return web.json_response({"error": str(error), "fields": error.problems}, status=400)
     except (GazelabError, StimulusError) as error:
         problem = str(error)
     except OSError as error:

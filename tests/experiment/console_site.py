@@ -48,6 +48,20 @@ def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 
 
+def type_in(within, label, text):
+    """Clicks the field, and types over what it holds."""
+    field = within.get_by_label(label, exact=True)
+    field.click()
+    field.page.keyboard.press("ControlOrMeta+a")
+    field.page.keyboard.press("Backspace")
+    field.page.keyboard.type(text)
+
+
+def problem_at(page, label):
+    field = page.locator(".field", has=page.get_by_label(label, exact=True))
+    return field.get_by_role("alert")
+
+
 class Site:
     def __init__(self, url):
         self.url = url

@@ -76,7 +76,7 @@ def test_a_doubtful_or_impossible_launch_starts_nothing(sessions, site):
         ({"participant": " "}, "needs an ID"),
         ({"participant": "a\0b"}, "cannot be used"),
         ({"protocol": "../demo"}, "no protocol"),
-        ({"pages": 0}, "Pages"),
+        ({"pages": 0}, "pages should be"),
         ({"mode": "participant"}, "No tracker"),
     ]:
         assert answer in site.call("launch", fails=True, **asked | change)

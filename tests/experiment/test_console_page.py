@@ -16,7 +16,7 @@ from experiment.session.control import running
 from experiment.session.questionnaire import ITEMS
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
-from tests.experiment.console_site import console, ending_jobs, press
+from tests.experiment.console_site import console, ending_jobs, press, type_in
 from tests.helpers import only_session, wait_for, write_protocol
 from tracker.samples import Reading
 
@@ -33,10 +33,6 @@ expect.set_options(timeout=60_000)
 def page():
     with browser_page() as page, ending_jobs():
         yield page
-
-
-def fill(page, label, text):
-    page.get_by_label(label, exact=True).fill(text)
 
 
 def wait_for_view(name):
@@ -60,16 +56,16 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
     alarms = page.locator("#alarms")
     with console() as site:
         page.goto(site.url + "#rig")
-        page.get_by_label("Tracker").fill(emulator.address)
+        type_in(page, "Tracker", emulator.address)
         press(page, "See which answer")
         press(page, "Use")
         page.get_by_text("The rig is saved.").wait_for()
         page.get_by_role("link", name="New session").click()
         expect(page.get_by_label("ID", exact=True)).to_have_value("P01")
-        fill(page, "ID", MARKUP)
+        type_in(page, "ID", MARKUP)
         page.get_by_text("More options", exact=True).click()
-        fill(page, "Group", "3")  # which begins with proofreading
-        fill(page, "Pages", "2")
+        type_in(page, "Group", "3")  # which begins with proofreading
+        type_in(page, "Pages", "2")
         page.get_by_label("Calibrate and validate").uncheck()
         press(page, "Start session")
         expect(page.locator(".live h1")).to_have_text(MARKUP)
@@ -78,7 +74,7 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
         page.get_by_text("On screen").wait_for()
         page.wait_for_function(SEES_GAZE)
         expect(page.locator(".figures")).to_contain_text(" Hz")
-        fill(page, "Note", MARKUP)
+        type_in(page, "Note", MARKUP)
         page.keyboard.press("Enter")
         expect(page.locator(".timeline")).to_contain_text(MARKUP)
 

@@ -125,8 +125,30 @@ def test_raters_at_once_get_different_pairs_and_repeats_add_nothing(site):
 
 def test_a_rater_ends_when_no_pair_is_left(site):
     site.call("choose-pairs", folder="photos", per_concept=1)
+    assert raters_site(site).call("state", key=ANN)["round_pairs"] == 6
     state, pairs = rate(raters_site(site), ANN, 6)
     assert (state["pair"], state["more"], len(set(pairs))) == (None, False, 6)
+    assert site.call("similarity")["rounds"] == 1
+
+
+def test_the_last_round_is_as_long_as_the_pairs_that_are_left(site):
+    for _ in range(2):
+        rate(raters_site(site), ANN, 28)
+    state, _ = rate(raters_site(site), ANN, 1)
+    assert [state[name] for name in ("round", "done", "round_pairs")] == [3, 1, 78 - 56]
+
+
+def test_a_link_is_closed_and_renewed_in_every_console_on_the_folder(site):
+    with console() as other:
+        there = raters_site(other)
+        rate(there, ANN, 2)
+        rate(raters_site(site), BOB, 1)
+        site.call("rating-link", is_open=False)
+        refused = request(there.url + "api/state", json.dumps({"key": ANN}))
+        assert (refused.status, refused.body) == (403, b"The rating has been closed.")
+        site.call("choose-pairs", folder="photos", per_concept=1)
+        assert other.call("similarity") == site.call("similarity")
+        assert raters_site(other).call("state", key=ANN)["given"] == 2
 
 
 def test_a_round_goes_on_after_a_restart(site):
@@ -156,7 +178,7 @@ def test_the_link_tells_no_names_opens_nothing_else_and_can_be_closed(site):
     with console() as again:
         assert again.call("similarity")["link"] is None
     site.call("rating-link", is_open=True)
-    assert request(page.url).status == 403
+    assert request(page.url).body == b"The rating has been closed."
     assert raters_site(site).call("state", key=ANN)["given"] == 1
 
 

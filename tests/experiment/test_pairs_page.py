@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from classify.similarity_ratings import RATINGS_FILE, read_ratings
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
-from tests.experiment.console_site import console, ending_jobs, press
+from tests.experiment.console_site import console, ending_jobs, press, problem_at, type_in
 
 MARKUP = '<img src=x onerror="fail()"> 12'
 
@@ -24,15 +24,21 @@ def test_a_round_is_rated_by_mouse_and_keys_and_reaches_the_console(page):
     with console() as site:
         page.goto(site.url + "#similarity")
         press(page, "Choose images")
-        page.get_by_label("Images for each concept", exact=True).fill("2")
+        type_in(page, "Images for each concept", "two")
+        page.keyboard.press("Enter")
+        expect(problem_at(page, "Images for each concept")).to_have_text(
+            "Images for each concept should be a whole number."
+        )
+        type_in(page, "Images for each concept", "2")
         press(page, "Make the link")
         rater = page.context.new_page()
         rater.goto(page.get_by_label("Link for raters").input_value())
-        rater.get_by_label("Name").fill(MARKUP)
-        rater.get_by_label("Gender").select_option("Female")
-        rater.get_by_role("combobox", name="Age").select_option("26-30")
+        type_in(rater, "Name", MARKUP)
+        rater.get_by_label("Female").click()
+        rater.get_by_label("26-30").click()
         onward = rater.get_by_role("button", name="Next")
-        rater.get_by_label("Main concept").get_by_label("very high").check()
+        rater.keyboard.press("5")
+        expect(rater.get_by_label("Main concept").get_by_label("very high")).to_be_checked()
         expect(onward).to_be_disabled()
         rater.get_by_label("Background").get_by_label("very low").check()
         rater.route("**/api/rate", lambda route: (route.fetch(), route.abort()), times=1)
@@ -70,7 +76,7 @@ def test_research_is_run_from_results_and_counts_as_gazelabs_own_on_withdrawal(
         assert "needs a label" in site.call("make-result", fails=True, kind="evaluation")
         page.goto(site.url + "#results")
         press(page, "Evaluate")
-        page.get_by_label("Label").fill("nonesuch")
+        type_in(page, "Label", "nonesuch")
         press(page.locator("dialog"), "Evaluate")
         page.locator("span.bad", has_text="nonesuch").wait_for()
         press(page, "Analyse")

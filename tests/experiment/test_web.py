@@ -106,8 +106,8 @@ def test_no_file_is_served_from_outside_its_folder(site):
     ("body", "answer"),
     [
         ('{"number": 3}', "3 is odd."),
-        ('{"number": "many"}', "Number: Input should be a valid integer"),
-        ('{"number": 2, "other": 1}', "Other: Unexpected"),
+        ('{"number": "many"}', "number should be a whole number."),
+        ('{"number": 2, "other": 1}', "other: Unexpected"),
         ("[1]", "not a JSON object"),
         ("{", "not a JSON object"),
     ],

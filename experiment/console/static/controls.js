@@ -94,18 +94,17 @@ export function answerBar() {
     return h(".row", h("span.grow.faint", hint), spoken ? keys : keys.reverse());
   });
 
-  onkeydown = (event) => {
-    const elsewhere = event.target.matches("input") || document.querySelector("dialog");
-    if (elsewhere || event.repeat || event.ctrlKey || event.altKey || !element.isConnected) return;
-    const name = (view?.name === "errors" && KEYS[event.key]) || (/^\d$/.test(event.key) && event.key);
+  function answer(pressed, event) {
+    const name = (view?.name === "errors" && KEYS[pressed]) || (/^\d$/.test(pressed) && pressed);
     const match = [...element.querySelectorAll("button")].find(({ value }) => value === name);
     if (match) event.preventDefault();
     match?.click();
-  };
+  }
 
   return {
     element,
     overlay,
+    key: answer,
     update(pulse, screen) {
       const same = pulse.view?.number === view?.number;
       const goesOn = pulse.view?.name === view?.name && TYPED.includes(view?.name);

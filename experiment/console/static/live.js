@@ -1,7 +1,7 @@
 // One session: as it runs, or as it was stored.
 
 import { call } from "../web/api.js";
-import { ask, button, card, fill, h, redrawing } from "../web/dom.js";
+import { ask, button, card, fill, h, isEnter, redrawing } from "../web/dom.js";
 import { exportData, report, resume } from "./actions.js";
 import { answerBar, controls } from "./controls.js";
 import { badge, clock, figure, fixed, lossTone, percent, when } from "./format.js";
@@ -74,7 +74,7 @@ export function liveView(session) {
       drawStored([record.id, record.pages.find(({ name }) => name === selected) ?? record.pages.at(-1)]);
     }
   }
-  return { element: h("div", idle, layout), wish: { session, watching: true }, news };
+  return { element: h("div", idle, layout), wish: { session, watching: true }, news, key: answers.key };
 }
 
 const waiting = (starting) =>
@@ -133,7 +133,7 @@ const timelineEntry = ([time, tone, text]) => [h("small", clock(time)), h(`span.
 function noteForm(sessionId) {
   const note = (text) => call("note", { session: sessionId(), text });
   const input = h("input.grow", { placeholder: "Add a note", "aria-label": "Note" });
-  // Emptied at once, so that the next note can be typed, and put back if it was not saved.
+  // Emptied at once, and put back if it was not saved.
   async function save() {
     const text = input.value;
     input.value = "";
@@ -143,6 +143,10 @@ function noteForm(sessionId) {
     });
   }
   const add = button("", "Add", save);
-  input.onkeydown = (event) => event.key === "Enter" && !event.isComposing && add.click();
+  // Leaving the field gives the digit keys back to the answers.
+  input.onkeydown = (event) => {
+    if (isEnter(event)) add.click();
+    if (isEnter(event) || event.key === "Escape") input.blur();
+  };
   return [h(".row", input, add), h(".row", QUICK_NOTES.map((text) => button("small", text, () => note(text))))];
 }

@@ -1,6 +1,6 @@
 // Shows the view that the address names, and passes it the news from the socket.
 
-import { fill, h, redrawing } from "../web/dom.js";
+import { fill, h, onPageKey, redrawing } from "../web/dom.js";
 import { showAlarms } from "./alarms.js";
 import { badge, notice } from "./format.js";
 import { liveView } from "./live.js";
@@ -18,7 +18,7 @@ const SILENT_MS = 5000;
 const RETRY_MS = 1000;
 const main = document.querySelector("main");
 
-/** `element`, and optionally what it `wish`es from the socket and what it does with the `news`. */
+/** `element`, and optionally what it `wish`es from the socket, and what it does with the `news` and a `key`. */
 let view = {};
 let socket;
 let heardAt = performance.now();
@@ -76,5 +76,6 @@ setInterval(() => {
   showAlarms({ alarms: [{ tone: "bad", title: "No connection to gazelab", text }] });
 }, RETRY_MS);
 addEventListener("hashchange", route);
+onPageKey((name, event) => view.key?.(name, event));
 connect();
 route();

@@ -1,7 +1,7 @@
 // Ratings of image pairs: the sample, the raters' link, and what has come in.
 
 import { call } from "../web/api.js";
-import { ask, button, card, field, fill, h, redrawing, table, toast } from "../web/dom.js";
+import { ask, askFor, button, card, field, fill, h, redrawing, table, toast } from "../web/dom.js";
 import { badge, count, figure, fixed, notice, percent } from "./format.js";
 
 const REFRESH_MS = 2000;
@@ -30,28 +30,23 @@ export async function similarityView() {
   async function choose() {
     const usable = protocols.filter(({ blocks }) => blocks?.some((scenario) => scenario !== "reading"));
     const source = h("select", usable.map(({ id }) => h("option", { value: id }, `The protocol ${id}`)), h("option", { value: "" }, "A folder"));
-    const folder = h("input", { placeholder: "photos" });
+    const folder = h("input", { name: "folder", placeholder: "photos" });
     const folderField = field("Folder", folder, "It holds a folder of images for each concept.");
-    const number = (value, min) => h("input", { type: "number", value, min });
-    const [size, seed] = [number(latest.sample?.per_concept ?? 10, 1), number(latest.sample?.seed ?? 0, 0)];
-    (source.onchange = () => (folderField.hidden = Boolean(source.value)))();
-    const problem = h(".stack");
+    const number = (name, usual) => h("input", { name, inputMode: "numeric", value: latest.sample?.[name] ?? usual });
+    const [size, seed] = [number("per_concept", 10), number("seed", 0)];
+    source.onchange = () => {
+      folderField.hidden = Boolean(source.value);
+    };
+    source.onchange();
     const body = [
-      problem,
       field("Images of", source),
       folderField,
       h(".fields", field("Images for each concept", size), field("Seed", seed)),
       notice(latest.link && "The present link stops working.", "warn"),
       notice(latest.ratings > 0 && `The ${count(latest.ratings, "rating")} so far stay, and count in the means of concepts with the same names.`, "warn"),
     ];
-    while (await ask("Choose the images", body, [{ label: "Make the link" }])) {
-      try {
-        await call("choose-pairs", { protocol: source.value, folder: folder.value, per_concept: size.value, seed: seed.value });
-        return await refresh();
-      } catch (error) {
-        fill(problem, notice(error.message, "bad"));
-      }
-    }
+    const values = () => ({ protocol: source.value, folder: folder.value, per_concept: size.value, seed: seed.value });
+    if (await askFor("Choose the images", body, "Make the link", () => call("choose-pairs", values()))) await refresh();
   }
 
   async function setLink(is_open) {

@@ -1,15 +1,15 @@
 // One pair of images, with its two scales.
 
-import { fill, h } from "../web/dom.js";
+import { button, fill, h } from "../web/dom.js";
 
 const SCALES = [
   ["main", "Main concept", "The things that the images are of"],
   ["background", "Background", "Their surroundings"],
 ];
 
-/** `send` stores the grades and shows what follows. If it fails, they stay for another try. */
-export function taskView({ pair, given, round_pairs, grades }, send) {
-  const done = given % round_pairs;
+/** `send` stores the grades and shows what follows. If it fails, they stay for another try.
+ *  `reload` shows what is current. */
+export function taskView({ pair, round, done, round_pairs, grades }, send, reload) {
   const problem = h("div", { role: "alert" });
   const next = h("button.primary.large", { type: "button", disabled: true, onclick: submit }, "Next");
   const images = pair.map((file, side) => h("img", { src: `picture/${file}`, alt: side ? "Right image" : "Left image" }));
@@ -51,13 +51,13 @@ export function taskView({ pair, given, round_pairs, grades }, send) {
   }
 
   /** Digits go to the two scales in turn, so a slip is put right by typing both again. */
-  function key(event) {
-    if (event.key === "Enter") {
+  function key(name, event) {
+    if (name === "Enter") {
       event.preventDefault();
       return submit();
     }
     const place = active;
-    const input = /^\d$/.test(event.key) && scales[place].querySelector(`[value="${event.key}"]`);
+    const input = /^\d$/.test(name) && scales[place].querySelector(`[value="${name}"]`);
     if (!input) return;
     input.checked = true;
     update();
@@ -66,13 +66,13 @@ export function taskView({ pair, given, round_pairs, grades }, send) {
 
   Promise.all(images.map((image) => image.decode())).then(
     () => ((visible = true), update()),
-    () => fill(problem, h(".notice.bad", "The images did not load; reload the page.")),
+    () => fill(problem, h(".notice.bad", "The images did not load. ", button("small", "Try again", reload))),
   );
   activate(0);
   const keys = [h("kbd", "1"), "–", h("kbd", "5"), " for each scale in turn, then ", h("kbd", "Enter")];
   const element = h(
     ".stack",
-    h(".row", h("h2.grow", `Pair ${done + 1} of ${round_pairs}`), h("small", `Round ${(given - done) / round_pairs + 1}`)),
+    h(".row", h("h2.grow", `Pair ${done + 1} of ${round_pairs}`), h("small", `Round ${round}`)),
     h(".steps", Array.from({ length: round_pairs }, (_, step) => h(step < done ? "i.done" : "i"))),
     h(".frame", images),
     h(".scales", scales),

@@ -1,5 +1,6 @@
 // Calls to the server. Addresses are relative, so each carries the page's token.
 
+/** A failure is an error with the answer's `status`, if there was one, and any problems of `fields`. */
 export async function call(name, values = {}) {
   let response;
   try {
@@ -9,7 +10,8 @@ export async function call(name, values = {}) {
   }
   if (response.ok) return response.json();
   const isJson = response.headers.get("Content-Type")?.includes("json");
-  throw new Error(isJson ? (await response.json()).error : await response.text());
+  const { error, fields } = isJson ? await response.json() : { error: await response.text() };
+  throw Object.assign(new Error(error), { status: response.status, fields });
 }
 
 /** Like `call`, but an answer never arrives if a later call has been made since. */

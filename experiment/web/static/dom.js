@@ -58,28 +58,87 @@ export function button(classes, label, work, properties = {}) {
   return element;
 }
 
+function openDialog(title, body, buttons, cancel, finished) {
+  const leave = h("button", { autofocus: true, onclick: () => finish(null) }, cancel);
+  const dialog = h("dialog", { onclose: () => finish(null) }, h("h2", title), h(".stack", body), h(".row.end", leave, buttons));
+  function finish(value) {
+    dialog.remove();
+    finished(value);
+  }
+  document.body.appendChild(dialog).showModal();
+  return finish;
+}
+
 /** Gives the `value` of the choice that was made, or null. Escape and Enter never confirm. */
 export function ask(title, body, choices, cancel = "Cancel") {
   return new Promise((resolve) => {
-    const choice = ({ label, value = true, kind = "primary" }, autofocus = false) =>
-      h(`button.${kind}`, { autofocus, onclick: () => finish(value) }, label);
-    const dialog = h(
-      "dialog",
-      { oncancel: () => finish(null) },
-      h("h2", title),
-      h(".stack", body),
-      h(".row.end", choice({ label: cancel, value: null, kind: "" }, true), choices.map((c) => choice(c))),
-    );
-    function finish(value) {
-      dialog.remove();
-      resolve(value);
-    }
-    document.body.appendChild(dialog).showModal();
+    const choice = ({ label, value = true, kind = "primary" }) => h(`button.${kind}`, { onclick: () => finish(value) }, label);
+    const finish = openDialog(title, body, choices.map(choice), cancel, resolve);
+  });
+}
+
+/** A form in a dialog, which stays open until `work` has succeeded. Gives whether it has. */
+export function askFor(title, body, label, work) {
+  return new Promise((resolve) => {
+    const { element, submit } = form(body, label, async () => {
+      await work();
+      finish(true);
+    });
+    const finish = openDialog(title, element, submit, "Cancel", resolve);
+    element.querySelector("input, select")?.focus();
   });
 }
 
 export const field = (label, input, hint) =>
-  h("label.field", h("span", label), input, hint && h("small", hint));
+  h(".field", h("label", h("span", label), input), h("span.bad.problem", { role: "alert" }), hint && h("small", hint));
+
+/** Fields, and a button that does `work`, as does Enter in one of them. If that fails, the form says why. */
+export function form(body, label, work, classes = "primary") {
+  const general = h(".notice.bad.problem", { role: "alert" });
+  const element = h(".stack", body, general);
+  const submit = button(classes, label, async () => {
+    explain({});
+    await work().catch((error) => explain(error)?.focus());
+  });
+  element.onkeydown = (event) => {
+    if (isEnter(event) && isTyping(event)) submit.click();
+  };
+
+  /** Puts the problem of each of `fields` at the input of that name, and gives the first such input. */
+  function explain({ message, fields = {} }) {
+    const inputs = [...element.querySelectorAll(".field [name]")];
+    const labels = new Map(inputs.map((input) => [input.name, input.labels[0].firstChild.textContent]));
+    for (const input of inputs) {
+      const problem = Object.hasOwn(fields, input.name) && byLabels(input.name, fields[input.name], labels);
+      input.ariaInvalid = String(Boolean(problem));
+      fill(input.closest(".field").querySelector(".problem"), problem);
+      if (problem) input.closest("details")?.setAttribute("open", "");
+    }
+    const placed = Object.keys(fields).length > 0 && Object.keys(fields).every((name) => labels.has(name));
+    fill(general, !placed && message);
+    return element.querySelector("[aria-invalid=true]");
+  }
+  return { element, submit, explain };
+}
+
+/** The server knows values by their names, and people by their labels. */
+function byLabels(name, problem, labels) {
+  const rest = problem.startsWith(name) ? problem.slice(name.length) : `: ${problem}`;
+  return labels.get(name) + rest.replace(/\w+_\w+/g, (other) => labels.get(other) ?? other);
+}
+
+export const isEnter = (event) => event.key === "Enter" && !event.isComposing;
+export const isTyping = (event) => event.target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
+
+/** Passes on the keys that are meant for the page, and not for a field, a dialog or the browser. */
+export function onPageKey(handle) {
+  addEventListener("keydown", (event) => {
+    const isShortcut = event.ctrlKey || event.altKey || event.metaKey;
+    if (event.repeat || isShortcut || isTyping(event) || document.querySelector("dialog")) return;
+    // The digit row counts on any layout, also where it needs Shift.
+    handle(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key, event);
+  });
+}
 
 export const card = (title, ...children) => h("section.card", title && h("h2", title), children);
 
