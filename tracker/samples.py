@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 NO_COUNTER = -1
+BY_DEVICE_CLOCK, BY_HOST_STAMP, BY_ARRIVAL = range(3)
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -29,6 +30,14 @@ class Reading(NamedTuple):
     device_fixation: float = nan
     fields: Mapping[str, str] = _NOTHING
     """Everything that the device sent, under its own names."""
+    left_place_x: float = nan
+    """Where the eye is in the tracker's view, in fractions from the top left, as the participant
+    would see it in a mirror."""
+    left_place_y: float = nan
+    right_place_x: float = nan
+    right_place_y: float = nan
+    host_s: float = nan
+    """The sample's time, if the device gives it on this computer's `time.perf_counter`."""
 
 
 class Sample(NamedTuple):
@@ -55,6 +64,13 @@ class Sample(NamedTuple):
     arrival_s: float
     clock_run: int
     """Goes up whenever the device's clock had to be aligned afresh."""
+    left_place_x: float = nan
+    """Where the eye is in the tracker's view, as in `Reading`."""
+    left_place_y: float = nan
+    right_place_x: float = nan
+    right_place_y: float = nan
+    timed_by: int = BY_DEVICE_CLOCK
+    """What `t_s` rests on. It is the same throughout a `clock_run`."""
 
     @property
     def valid(self) -> bool:

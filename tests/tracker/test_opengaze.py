@@ -67,7 +67,7 @@ def test_each_field_lands_in_its_own_place_and_unit():
     )
     reading = to_reading(fields | flags)
     expected = (1.5, 5, 0.11, 0.12, 0.21, 0.22, 0.31, -0.32, 4, 5, 15, 16, 620, 8)
-    assert reading[:-1] == pytest.approx(expected)
+    assert reading[:14] == pytest.approx(expected)
 
 
 def test_only_the_flag_says_whether_gaze_is_valid():

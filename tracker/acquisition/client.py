@@ -7,6 +7,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable
 from math import nan
 from pathlib import Path
 from typing import Any, Self
@@ -17,15 +18,19 @@ from tracker.acquisition.ring import SLOTS, Ring
 from tracker.errors import TrackerError
 from tracker.process import Child
 from tracker.recording.folders import DEFAULT_DATA, new_folder
-from tracker.samples import Notice, Sample
+from tracker.samples import SAMPLE_TYPES, Notice, Sample
 from tracker.screen import Screen
 
 STALE_S = 0.25
 CONNECT_TIMEOUT_S = 15.0
 _CLOSE_TIMEOUT_S = 600.0  # fetching a tracker's own file can take minutes
-_UNKNOWN: dict[str, Any] = dict.fromkeys(
-    Sample._fields[Sample._fields.index("x_px") : Sample._fields.index("device_s")], nan
-)
+_POLL_S = 0.002
+_UNKNOWN: dict[str, Any] = {
+    name: nan for name, kind in SAMPLE_TYPES.items() if kind == "d" and not name.endswith("_s")
+}
+
+Waiting = Callable[[], object]
+"""Is called every few milliseconds during a wait, and may raise to end it."""
 
 
 class Gaze(ABC):
@@ -38,6 +43,10 @@ class Gaze(ABC):
         """Where the recording is."""
         self.failure: str | None = None
         """Why gaze is no longer being recorded, if it is not."""
+        self.stand_in: str | None = None
+        """What to call the gaze, if it does not come from a person's eyes."""
+        self.steerable = False
+        """Whether `Follow` commands steer the eyes."""
         self._ring = Ring()
         self._drained = 0
         self._notices: deque[Notice] = deque(maxlen=1000)
@@ -81,7 +90,7 @@ class Gaze(ABC):
         """Record a marker with the present time, and pass it on to the tracker."""
         self.send(Mark(str(text), self.now_s()))
 
-    def wait_for_samples(self, timeout_s: float = 10) -> None:
+    def wait_for_samples(self, timeout_s: float = 10, waiting: Waiting | None = None) -> None:
         """Block until the first sample has arrived."""
         deadline_s = self.now_s() + timeout_s
         while not self._ring.count:
@@ -91,7 +100,9 @@ class Gaze(ABC):
                     or f"{self.address} answers but sends no gaze; check that the tracker is "
                     "plugged in and that its software shows the eyes."
                 )
-            self.sleep(0.002)
+            if waiting:
+                waiting()
+            self.sleep(_POLL_S)
 
     def sleep(self, seconds: float) -> None:
         """Let time pass on the samples' clock."""
@@ -114,7 +125,14 @@ class Gaze(ABC):
 class LiveGaze(Gaze):
     """A tracker that is read by the acquisition process."""
 
-    def __init__(self, address: str, screen: Screen, folder: Path | None, sharing: Sharing) -> None:
+    def __init__(
+        self,
+        address: str,
+        screen: Screen,
+        folder: Path | None,
+        sharing: Sharing,
+        waiting: Waiting | None = None,
+    ) -> None:
         super().__init__(address, screen, folder)
         self._answered = threading.Event()
         self._connected = self._closing = False
@@ -122,11 +140,18 @@ class LiveGaze(Gaze):
         self.pid = self._child.pid
         self._child.send(Start(address, screen, self._ring.handle, folder, sharing))
         self._ring.close_fds()
-        self._answered.wait(CONNECT_TIMEOUT_S)
-        if not self._connected:
-            problem = self.failure or f"The tracker at {address} did not answer in time."
+        try:
+            deadline_s = self.now_s() + CONNECT_TIMEOUT_S
+            while not self._answered.wait(_POLL_S) and self.now_s() < deadline_s:
+                if waiting:
+                    waiting()
+            if not self._connected:
+                raise TrackerError(
+                    self.failure or f"The tracker at {address} did not answer in time."
+                )
+        except BaseException:
             self._child.stop(timeout_s=1)
-            raise TrackerError(problem)
+            raise
         atexit.register(self.close)
 
     def send(self, command: Command) -> None:
@@ -149,6 +174,8 @@ class LiveGaze(Gaze):
         else:
             self._notices.append(notice)
             if notice.kind == "connected":
+                self.stand_in = notice.details["stand_in"]
+                self.steerable = notice.details["steerable"]
                 self._connected = True
             elif notice.kind == "failed":
                 self.failure = notice.details["message"]

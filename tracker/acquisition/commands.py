@@ -75,7 +75,7 @@ class Follow(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Where the experiment's window lies on the desktop, for the mouse."""
+    """Where the experiment's window lies on the desktop."""
 
     left: int
     top: int
@@ -83,4 +83,13 @@ class Window(NamedTuple):
     height: int
 
 
-Command = Mark | PageStart | PageEnd | Publish | Calibrate | Follow | Window
+class WholeScreen(NamedTuple):
+    """Where the window's monitor lies. It comes before a `Window` that may not fill it."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+Command = Mark | PageStart | PageEnd | Publish | Calibrate | Follow | Window | WholeScreen

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from math import isfinite, isnan, nan
 
-from tracker import devices
 from tracker.acquisition.broadcast import Broadcast
 from tracker.acquisition.commands import Command, Mark, Publish, Start
 from tracker.acquisition.ring import Ring
@@ -13,11 +12,12 @@ from tracker.samples import SAMPLE_STRUCT, Notice, Reading, Sample
 
 
 class Pipeline:
-    def __init__(self, start: Start, ring: Ring, tell: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, start: Start, ring: Ring, tell: Callable[[Notice], None], simulated: bool
+    ) -> None:
         self._broadcast = Broadcast(start.sharing)
         self._recorder = None
         if start.folder:
-            simulated = devices.stand_in(start.address) is not None
             self._recorder = Recorder(start.folder, start.address, start.screen, simulated)
         self.clock = ClockMap()
         self.last_arrival_s = nan
@@ -87,6 +87,8 @@ class Pipeline:
             reading.device_s,
             arrival_s,
             self.clock.run,
+            *reading[15:19],
+            0,
         )
         self._ring.write(packed)
         self._last_t_s, self.last_arrival_s = t_s, arrival_s

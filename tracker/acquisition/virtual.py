@@ -17,11 +17,12 @@ class VirtualGaze(Gaze):
     def __init__(self, address: str, screen: Screen, folder: Path, sharing: Sharing) -> None:
         self._simulator = Simulator(devices.parse_address(address)[1], screen)
         super().__init__(address, screen, folder)
+        self.stand_in, self.steerable = devices.stand_in(address), True
         self._ring.close_fds()
         self._now_s = 1.0
         self._simulator.start(self._now_s)
         start = Start(address, screen, self._ring.handle, folder, sharing)
-        self._pipeline = Pipeline(start, self._ring, self._notices.append)
+        self._pipeline = Pipeline(start, self._ring, self._notices.append, simulated=True)
 
     def now_s(self) -> float:
         return self._now_s

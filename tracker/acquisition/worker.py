@@ -65,13 +65,15 @@ class Worker:
             raise TrackerError(
                 f"No tracker answers at {start.address} ({reason(error)}); {self._driver.advice}."
             ) from error
+        stand_in = self._driver.stand_in or devices.stand_in(start.address)
         try:
-            self._pipeline = Pipeline(start, Ring(start.ring), self._tell)
+            self._pipeline = Pipeline(start, Ring(start.ring), self._tell, stand_in is not None)
         except GazelabError:
             self._driver.close()
             raise
         self._driver.tell = lambda notice: self._pipeline.take([notice], perf_counter())
-        self._pipeline.announce(Notice("connected", {}, perf_counter()))
+        traits = {"stand_in": stand_in, "steerable": self._driver.steerable}
+        self._pipeline.announce(Notice("connected", traits, perf_counter()))
 
     def _read_while_connected(self) -> None:
         pipeline = self._pipeline

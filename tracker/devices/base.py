@@ -2,8 +2,9 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from tracker.acquisition.commands import Command
@@ -14,6 +15,16 @@ from tracker.screen import Screen
 Output = Sequence[Reading | Notice]
 
 
+class Answer(NamedTuple):
+    """Whether something that gazelab assumes of a tracker is true of this one."""
+
+    assumption: str
+    """A sentence without its full stop, such as "The counter goes up by one"."""
+    holds: bool | None
+    """None if it could not be tried."""
+    found: str = ""
+
+
 class Driver(ABC):
     """`open`, `read` and `close` run on one thread, again after each outage; `obey` on another."""
 
@@ -21,6 +32,10 @@ class Driver(ABC):
     """What to try when `open` fails."""
     reopens_when_silent = False
     """Whether a long silence can mean a dead connection."""
+    stand_in: str | None = None
+    """What to call the gaze if it is not a person's. `open` may find that out."""
+    steerable = False
+    """Whether `Follow` steers the eyes. `open` may find that out."""
 
     def __init__(self, where: str, screen: Screen) -> None:
         """`where` is the address after `://`."""
@@ -39,6 +54,18 @@ class Driver(ABC):
 
     def obey(self, command: Command) -> None:  # noqa: B027
         """Act on the commands that mean something to this device."""
+
+    def examine(self) -> Iterable[Answer]:
+        """Try what this driver assumes of its device, for `gazelab doctor --report`.
+
+        It runs between two reads, may take 30 s and use up samples, and leaves the device as it
+        was. Labs send the answers to strangers, so they hold no serial number, name or path.
+        """
+        return ()
+
+    def traffic(self) -> Sequence[str]:
+        """The raw messages of the last `examine`, with nothing personal in them."""
+        return ()
 
     def finish(self, folder: Path | None) -> None:  # noqa: B027
         """Before the last `close`: put the device's own files into the recording's folder."""

@@ -18,6 +18,8 @@ _CALIBRATION_POINT_S = 1.0
 
 
 class Simulator(Driver):
+    steerable = True
+
     def __init__(self, where: str, screen: Screen) -> None:
         super().__init__(where, screen)
         options = _parse_options(where)

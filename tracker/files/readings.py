@@ -45,7 +45,7 @@ def _vendors(contents: Contents, screen: Screen) -> Iterator[Reading]:
     fields = contents.fields.cast(pl.String).iter_rows(named=True)
     for row, sent in zip(rows, fields, strict=True):
         named = {name: value for name, value in sent.items() if value is not None}
-        yield Reading._make((*row, named))
+        yield Reading(*row, named)
 
 
 def _samples_table(path: Path, screen: Screen) -> Iterator[Reading]:

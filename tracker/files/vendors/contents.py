@@ -12,7 +12,7 @@ from tracker.screen import Screen
 
 Floats = NDArray[np.float64]
 
-_NUMBERS = Reading._fields[:-1]
+_NUMBERS = Reading._fields[: Reading._fields.index("fields")]
 _GAZE = [eye + axis for eye in ("", "left_", "right_") for axis in "xy"]
 SAMPLE_COLUMNS = [
     *("x_px", "y_px", "session_ms", "counter"),
@@ -53,7 +53,8 @@ class Contents:
 
 def from_readings(readings: Iterable[Reading], screen: Screen) -> pl.DataFrame:
     """Samples in pixels, on the device's own clock."""
-    rows = np.fromiter((reading[:-1] for reading in readings), (np.float64, len(_NUMBERS)))
+    count = len(_NUMBERS)
+    rows = np.fromiter((reading[:count] for reading in readings), (np.float64, count))
     return (
         pl.DataFrame(dict(zip(_NUMBERS, rows.T, strict=True)), nan_to_null=True)
         .with_columns(
