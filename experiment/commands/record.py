@@ -24,7 +24,7 @@ def main(args: Namespace) -> None:
     details = {
         "simulated": stand_in is not None,
         "tracker": address,
-        "rig": rig.model_dump(),
+        "rig": rig.model_dump(mode="json"),
         "protocol": None,
     }
     folder = SessionFolder.create(history, screen, details, {}, 1 + args.seconds * _MB_PER_S)

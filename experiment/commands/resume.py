@@ -27,8 +27,8 @@ def main(args: Namespace) -> None:
     header = session.header
     rig, autopilot = Rig(**header["rig"]), header["autopilot"] or args.autopilot
     monitor = choose_monitor(rig, autopilot)
-    if not autopilot and monitor and list(monitor) != header["monitor"]:
-        _, width, height = header["monitor"]
+    if not autopilot and monitor and list(monitor[:3]) != header["monitor"][:3]:
+        _, width, height, *_ = header["monitor"]
         raise GazelabError(f"{session.path} ran on a {width}x{height} screen; resume it on one.")
     options = Options(
         Protocol.model_validate(session.protocol),

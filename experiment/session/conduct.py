@@ -78,6 +78,8 @@ def _set_up(
     if options.simulated_eyes and "seed=" not in address:
         address = f"sim://seed={plan.seed}&{devices.parse_address(address)[1]}"
     kind = VirtualGaze if options.virtual_clock else LiveGaze
+    # Closed last, so that the last page is labelled from all the gaze that was recorded.
+    after_gaze = stack.enter_context(ExitStack())
     gaze = kind(address, options.screen, folder.part, options.sharing)
     stack.enter_context(relaying(gaze, terminal))
     folder.log("process", gaze.now_s(), **this_process())
@@ -90,7 +92,7 @@ def _set_up(
     labelling = Labelling(
         start, folder, gaze, terminal, options.virtual_clock and not options.monitor
     )
-    stack.callback(labelling.close)
+    after_gaze.callback(labelling.close)
     gaze.wait_for_samples()
     display = _open_display(options)
     stack.callback(display.close)

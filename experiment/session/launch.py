@@ -41,7 +41,7 @@ def run_session(
         "calibrate": options.calibrate,
         "human_pace": options.human_pace,
         "monitor": options.monitor,
-        "rig": options.rig.model_dump(),
+        "rig": options.rig.model_dump(mode="json"),
         "protocol": protocol.model_dump(mode="json"),
         "seen": seen,
         "credits": materials.credits,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from experiment.display import Display
@@ -20,6 +21,7 @@ from experiment.screens.view import (
 )
 from experiment.session.folder import SessionFolder
 from experiment.session.gaze_buffer import GazeBuffer
+from experiment.session.gaze_watch import GazeWatch
 from experiment.session.remote import Remote
 from experiment.session.terminal import Terminal
 from tracker import Gaze, GazelabError, Notice, Sample
@@ -87,6 +89,8 @@ class Stage:
         self._virtual = isinstance(gaze, VirtualGaze)
         self._onset_s = self._polled_s = gaze.now_s()
         self._early: list[Input] = []
+        self._hidden = False
+        self.gaze_watch = GazeWatch(gaze, folder.log, terminal.say, real_time=not self._virtual)
 
     @property
     def unattended(self) -> bool:
@@ -151,6 +155,8 @@ class Stage:
         for notice in frame.notices:
             self.outages += notice.kind == "lost"
             self.terminal.relay(notice)
+        self.gaze_watch.update(now_s, frame.samples)
+        self._note_hiding(now_s)
         for listener in self.each_frame:
             listener(frame)
         return frame
@@ -164,6 +170,19 @@ class Stage:
             if frame.t_s >= end_s:
                 break
         return samples
+
+    def wait_for_work(self, work: futures.Future[None], timeout_s: float) -> bool:
+        """Keep reading keys until a thread has done its work. False if it takes too long."""
+        deadline_s = time.perf_counter() + timeout_s
+        while not futures.wait([work], _POLL_S).done:
+            if time.perf_counter() > deadline_s:
+                return False
+            self._early += self.display.poll()
+            # The virtual clock must not count this wait, or a seed would not repeat a session.
+            if not self._virtual or self.ending or ESCAPE in self._early:
+                next(self.frames())
+        work.result()
+        return True
 
     def wait_for_press(self, view: View, guard_s: float = _DOUBLE_CLICK_S) -> tuple[str, float]:
         """On a view that is up: the button and when. `guard_s` stops a double click answering."""
@@ -227,6 +246,16 @@ class Stage:
             if button and command["view"] >= self._first_answerable:
                 self.log("operator", action="press", button=command["button"])
                 yield Click(*button.box.centre)
+
+    def _note_hiding(self, now_s: float) -> None:
+        if self.display.hidden != self._hidden:
+            self._hidden = self.display.hidden
+            self.folder.log("hidden" if self._hidden else "shown", now_s)
+            self.terminal.say(
+                "WARNING: the participant's window is covered or minimised"
+                if self._hidden
+                else "The participant's window is on show again."
+            )
 
     def _want_pause(self, wanted: bool) -> None:
         if wanted != self.pause_wanted:

@@ -1,35 +1,88 @@
 """The rig file: what belongs to one lab's computer, rather than to a study."""
 
+import re
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from experiment.display import Monitor
-from experiment.settings.base import Settings
-from tracker import GazelabError, Screen
+from experiment.settings.base import LocalPath, Settings
+from tracker import GazelabError, Screen, devices
 
 DEFAULT_FILE = Path("rig.toml")
 
+_MM_IN = {
+    **dict.fromkeys(("mm", "millimetre", "millimeter"), 1.0),
+    **dict.fromkeys(("cm", "centimetre", "centimeter"), 10.0),
+    **dict.fromkeys(("m", "metre", "meter"), 1000.0),
+    **dict.fromkeys(("in", "inch", "inche", '"', "\u201d", "\u2033"), 25.4),
+}
+_LENGTH = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(\D*?)s?\.?")
+_PUBLISH = re.compile(r"(?:tcp://[^\s/]+:)?0*([1-9][0-9]{0,4})|ipc://\S+")
+
+
+def length_mm(typed: str, unit: str = "mm") -> float:
+    """A length as people write one, such as 53,1 cm or 21". A bare number is in `unit`."""
+    found = _LENGTH.fullmatch(typed.strip().lower())
+    if not found or (found[2] or unit) not in _MM_IN:
+        raise ValueError(f"'{typed.strip()}' is not a length; write it like 65 cm, 650 mm or 26 in")
+    return round(float(found[1].replace(",", ".")) * _MM_IN[found[2] or unit], 1)
+
+
+def publish_place(given: Any) -> int | str | None:
+    """A port, or a ZeroMQ address that other programs can reach. ZeroMQ wraps large ports round."""
+    if not given:
+        return None
+    found = _PUBLISH.fullmatch(text := str(given).strip())
+    if not found or int(found[1] or 0) >= 1 << 16:
+        raise ValueError(
+            f"'{text}' is neither a port from 1 to 65535 nor an address like "
+            "tcp://127.0.0.1:5556; leave it out to publish nothing"
+        )
+    return int(text) if text.isdigit() else text
+
+
+def _well_formed(address: str) -> str:
+    try:
+        if address:
+            devices.parse_address(address)
+    except GazelabError as error:
+        raise ValueError(error) from error
+    return address
+
+
+def _in_mm(given: Any) -> Any:
+    return length_mm(given) if isinstance(given, str) else given
+
+
+def _none_if_blank(given: Any) -> Any:
+    return (given.strip() or None) if isinstance(given, str) else given
+
+
+_Length = Annotated[float | None, BeforeValidator(_in_mm)]
+
 
 class Rig(Settings):
-    tracker: str | None = None
-    publish: int | str | None = None
+    tracker: Annotated[str, AfterValidator(_well_formed)] | None = None
+    publish: Annotated[int | str | None, PlainValidator(publish_place)] = None
     lsl_markers: str | None = None
+    backup: Annotated[LocalPath | None, BeforeValidator(_none_if_blank)] = None
+    """A second folder, to which each session is copied when it ends."""
     screen_number: int = Field(default=1, ge=1)
     # The bounds catch centimetres, inches and metres.
-    width_mm: float | None = Field(default=None, ge=120, le=10_000)
-    height_mm: float | None = Field(default=None, ge=70, le=10_000)
-    distance_mm: float | None = Field(default=None, ge=200, le=10_000)
+    width_mm: _Length = Field(default=None, ge=120, le=10_000)
+    height_mm: _Length = Field(default=None, ge=70, le=10_000)
+    distance_mm: _Length = Field(default=None, ge=200, le=10_000)
     width_px: int | None = Field(default=None, ge=320, le=16_384)
     height_px: int | None = Field(default=None, ge=240, le=16_384)
 
     @model_validator(mode="after")
     def _measured_together(self) -> Self:
-        for group in (("width_mm", "height_mm", "distance_mm"), ("width_px", "height_px")):
-            missing = [name for name in group if getattr(self, name) is None]
-            if 0 < len(missing) < len(group):
-                raise ValueError(f"{missing[0]} is missing; give all of {', '.join(group)}")
+        for pair in (("width_mm", "height_mm"), ("width_px", "height_px")):
+            missing = [name for name in pair if getattr(self, name) is None]
+            if len(missing) == 1:
+                raise ValueError(f"{missing[0]} is missing; give both {' and '.join(pair)}")
         return self
 
     @classmethod
@@ -40,6 +93,19 @@ class Rig(Settings):
     @property
     def size_px(self) -> tuple[int, int] | None:
         return (self.width_px, self.height_px) if self.width_px and self.height_px else None
+
+    def with_size_of(self, monitor: Monitor | None) -> Self:
+        """With the size that the monitor reports, unless the picture was measured."""
+        if self.width_mm or not monitor:
+            return self
+        return self.model_copy(
+            update={"width_mm": monitor.width_mm, "height_mm": monitor.height_mm}
+        )
+
+    def missing_lengths(self, monitor: Monitor | None) -> list[str]:
+        """The keys without which degrees would rest on an assumed screen."""
+        known = self.with_size_of(monitor)
+        return [key for key in ("width_mm", "height_mm", "distance_mm") if not getattr(known, key)]
 
     def whole_screen(self, monitor: Monitor) -> tuple[int, int]:
         size = monitor.width_px, monitor.height_px
@@ -53,7 +119,7 @@ class Rig(Settings):
     def screen(self, size_px: tuple[int, int], monitor_px: tuple[int, int] | None = None) -> Screen:
         """The geometry of an area of `size_px`, which may be less than the whole monitor."""
         if self.width_mm is None or self.height_mm is None:
-            return Screen(*size_px)
+            return Screen(*size_px, distance_mm=self.distance_mm)
         whole = monitor_px or self.size_px or size_px
         if not 0.85 < (self.width_mm / self.height_mm) / (whole[0] / whole[1]) < 1.18:
             raise GazelabError(

@@ -182,7 +182,7 @@ def test_the_simulator_is_offered_but_never_slipped_in(gazelab, monkeypatch):
 
 
 def test_a_server_that_is_no_tracker_is_an_error(gazelab, monkeypatch):
-    monkeypatch.setattr("tracker.Gaze.wait_for_samples.__defaults__", (0.3,))
+    monkeypatch.setattr("tracker.Gaze.wait_for_samples.__defaults__", (0.3, None))
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"gazepoint://127.0.0.1:{server.getsockname()[1]}"
         assert "sends no gaze" in gazelab("run", "demo", *SIM, "--tracker", address, fails=True)
