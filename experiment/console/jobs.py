@@ -39,6 +39,10 @@ class Job:
                 psutil.Process(self._process.pid).nice(10)
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def running(self) -> bool:
         return self._process.poll() is None
 

@@ -4,13 +4,17 @@ So no port is opened, only those who may write the data can steer a session, and
 and go without the session noticing.
 """
 
+import contextlib
 import json
 import os
 import platform
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import psutil
+from filelock import lock_descriptor, unlock_descriptor
 
 from experiment.session import stored
 from tracker import GazelabError
@@ -20,6 +24,10 @@ FOLDER = ".control"
 COMMANDS = "commands.jsonl"
 WATCHED = "watched"
 SCREEN_SUFFIX = ".jpg"
+RUNNING = ".running"
+"""A file in each part, which is `held` for as long as the part runs."""
+_GLANCE_S = 0.05
+"""Whoever looks at a lock holds it for a moment, so a look waits this long for another's."""
 
 Action = Literal["pause", "resume", "recalibrate", "skip", "skip_block", "abort"]
 
@@ -56,24 +64,74 @@ class Control:
             raise GazelabError(f"{self._session} is not running.") from error
 
 
-def this_process() -> dict[str, Any]:
-    """Enough to tell later whether the program that wrote a log is still running."""
-    return {
-        "computer": platform.node(),
-        "pid": os.getpid(),
-        "born_s": psutil.Process().create_time(),
-    }
+def this_process(pid: int | None = None) -> dict[str, Any]:
+    """Enough to tell later whether this program, or the one with that `pid`, is still running."""
+    process = psutil.Process(pid)
+    return {"computer": platform.node(), "pid": process.pid, "born_s": process.create_time()}
+
+
+def alive(process: Mapping[str, Any]) -> bool:
+    """Whether what `this_process` described is running on this computer."""
+    try:
+        if process["computer"] != platform.node():
+            return False
+        found = psutil.Process(process["pid"])
+        same = abs(found.create_time() - process["born_s"]) < 2
+        return bool(same and found.status() != psutil.STATUS_ZOMBIE)
+    except (LookupError, TypeError, ValueError, psutil.Error):
+        return False
+
+
+@contextlib.contextmanager
+def held(path: Path, patience_s: float = 10) -> Iterator[bool]:
+    """Locks a file, and gives False if another holder outlasted the patience.
+
+    Every computer that shares the folder sees the lock. It lasts while its holder is suspended and
+    ends when it is killed, and no clocks have to agree.
+    """
+    with path.open("ab") as file:
+        locked = _lock(file, patience_s)
+        try:
+            yield locked
+        finally:
+            if locked:
+                _unlock(file)
+
+
+def is_held(path: Path) -> bool:
+    try:
+        with path.open("r+b") as file:
+            if free := _lock(file, _GLANCE_S):
+                _unlock(file)
+    except OSError:
+        return False
+    return not free
+
+
+def _lock(file: IO[bytes], patience_s: float) -> bool:
+    deadline_s = time.perf_counter() + patience_s
+    with contextlib.suppress(OSError):  # a drive that has no locks can still be recorded to
+        while not lock_descriptor(file.fileno(), blocking=False):
+            if time.perf_counter() > deadline_s:
+                return False
+            time.sleep(0.005)
+    return True
+
+
+def _unlock(file: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        unlock_descriptor(file.fileno())
 
 
 def running(session: stored.Session) -> bool:
-    """Whether another process on this computer is recording it."""
-    try:
-        with (session.parts[-1].path / stored.LOG).open("rb") as log:
-            logged = json.loads(log.readline())
-        if logged["computer"] != platform.node() or logged["pid"] == os.getpid():
-            return False
-        process = psutil.Process(logged["pid"])
-        same = abs(process.create_time() - logged["born_s"]) < 2
-        return bool(same and process.status() != psutil.STATUS_ZOMBIE)
-    except (OSError, LookupError, ValueError, psutil.Error):
-        return False
+    """Whether it is being recorded, on this computer or on another."""
+    return is_recording(session.parts[-1].path) if session.parts else False
+
+
+def is_recording(part: Path) -> bool:
+    """Asking the system about a process is quick and disturbs nobody, so that comes first."""
+    with contextlib.suppress(OSError, ValueError), (part / stored.LOG).open("rb") as log:
+        logged = json.loads(log.readline())
+        if alive(logged) and logged["pid"] != os.getpid():
+            return True
+    return is_held(part / RUNNING)
