@@ -12,7 +12,7 @@ from tracker.screen import Screen
 
 class Device(NamedTuple):
     driver: str
-    """`module:class`, imported only by the process that reads the device."""
+    """`module:class`, imported only when it is needed."""
     stand_in: str | None = None
     """What to call its gaze, if it does not come from the participant's eyes."""
     calibrates: bool = False
@@ -46,6 +46,15 @@ def parse_address(address: str) -> tuple[str, str]:
     return kind.lower(), where
 
 
+def check_address(address: str) -> None:
+    """Refuse a malformed address. No device, vendor's library or lab's file is touched."""
+    kind, where = parse_address(address)
+    if kind != OWN:
+        _driver(kind).check_address(where)
+    elif not where.partition("?")[0]:
+        raise TrackerError(f"'{address}' needs the driver's file, as in driver://my_tracker.py.")
+
+
 def stand_in(address: str) -> str | None:
     return _traits(address).stand_in
 
@@ -63,8 +72,12 @@ def make_driver(address: str, screen: Screen) -> Driver:
     kind, where = parse_address(address)
     if kind == OWN:
         return _own_driver(where)(where.partition("?")[2], screen)
+    return _driver(kind)(where, screen)
+
+
+def _driver(kind: str) -> type[Driver]:
     module, _, name = DEVICES[kind].driver.partition(":")
-    driver: Driver = getattr(import_module(module), name)(where, screen)
+    driver: type[Driver] = getattr(import_module(module), name)
     return driver
 
 

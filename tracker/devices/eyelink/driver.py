@@ -45,6 +45,10 @@ class EyeLink(Driver):
         self._next_edf_name = _new_edf_name()
         self._heard_s = self._sent_s = 0.0
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        _parse_host(where)
+
     def open(self) -> None:
         try:
             with _quiet(), _link_errors():

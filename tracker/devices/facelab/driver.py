@@ -47,7 +47,9 @@ def to_reading(
     )
 
 
-def _parse_options(query: str) -> dict[str, str]:
+def _parse(where: str) -> tuple[tuple[str, int], bool, dict[str, str]]:
+    """The host and port, whether it is UDP, and the options."""
+    place, _, query = where.partition("?")
     options = dict(parse_qsl(query, keep_blank_values=True))
     for name, value in options.items():
         if name not in _OPTIONS:
@@ -55,7 +57,8 @@ def _parse_options(query: str) -> dict[str, str]:
         pattern, meaning = _OPTIONS[name]
         if not re.fullmatch(pattern, value):
             raise TrackerError(f"The faceLAB option {name} must be {meaning}, not '{value}'.")
-    return options
+    udp = "udp" in options or options.get("transport") == "udp"
+    return host_and_port(place, UDP_PORT if udp else TCP_PORT), udp, options
 
 
 class FaceLab(Driver):
@@ -63,10 +66,7 @@ class FaceLab(Driver):
 
     def __init__(self, where: str, screen: Screen) -> None:
         super().__init__(where, screen)
-        place, _, query = where.partition("?")
-        options = _parse_options(query)
-        self._udp = "udp" in options or options.get("transport") == "udp"
-        self._address = host_and_port(place, UDP_PORT if self._udp else TCP_PORT)
+        self._address, self._udp, options = _parse(where)
         width, height = options.get("size", f"{screen.width_px}x{screen.height_px}").split("x")
         self._size_px = int(width), int(height)
         self._upwards = options.get("origin") == "bottom"
@@ -74,6 +74,10 @@ class FaceLab(Driver):
         self._frames = 0
         self._has_sent_gaze = False
         self.reopens_when_silent = not self._udp
+
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        _parse(where)
 
     def open(self) -> None:
         self._decoder = Decoder()

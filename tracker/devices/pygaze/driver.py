@@ -34,6 +34,10 @@ class PyGaze(Driver):
         self._answers: SimpleQueue[_Answer | None] = SimpleQueue()
         self._connections = 0
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        parse(where)
+
     def open(self) -> None:
         if self._host is None:
             self._answers = SimpleQueue()
