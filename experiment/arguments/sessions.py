@@ -1,4 +1,4 @@
-"""The commands that make and delete sessions."""
+"""The commands that make sessions."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -41,13 +41,6 @@ def add_commands(command: NewCommand) -> None:
     record.add_argument("--seconds", type=number(float, 0.01, 86_400), required=True, metavar="N")
     _add_tracker(record)
     _add_place(record)
-
-    withdraw = command("withdraw", "delete a participant's sessions")
-    add = withdraw.add_argument
-    add("--participant", metavar="ID", required=True)
-    add("--data", type=Path, default=Path("data"), metavar="DIR", help="holds the sessions (data)")
-    add("--models", type=Path, action="append", default=[], metavar="DIR", help="is searched too")
-    add("--yes", action="store_true", help="delete without asking")
 
     simulate = command("simulate", "make a whole simulated study")
     simulate.add_argument("protocol", metavar="PROTOCOL", help=PROTOCOL_HELP)

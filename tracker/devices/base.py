@@ -44,6 +44,10 @@ class Driver(ABC):
         self.tell: Callable[[Notice], None] = lambda notice: None
         """Sends a notice at once, for a driver whose `read` cannot return for a while."""
 
+    @classmethod  # noqa: B027
+    def check_address(cls, where: str) -> None:
+        """Raise `TrackerError` if `where` is malformed. It touches no device, file or library."""
+
     @abstractmethod
     def open(self) -> None:
         """Start the stream. Raises `OSError` if the device is not there."""

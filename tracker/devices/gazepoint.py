@@ -56,6 +56,10 @@ class Gazepoint(Driver):
     reopens_when_silent = True
     _connect_timeout_s = _CONNECT_TIMEOUT_S
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        host_and_port(where, DEFAULT_PORT)
+
     def open(self) -> None:
         address = host_and_port(self.where, DEFAULT_PORT)
         self._socket = socket.create_connection(address, self._connect_timeout_s)

@@ -12,6 +12,11 @@ from tracker.files.readings import read_readings
 class Replay(Driver):
     advice = "check the file's path"
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        if not where.strip():
+            raise TrackerError("'replay://' needs a file or a session, as in replay://gaze.csv.")
+
     def open(self) -> None:
         self._readings = read_readings(Path(self.where), self.screen)
         self._next = next(self._readings, None)

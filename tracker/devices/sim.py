@@ -27,6 +27,10 @@ class Simulator(Driver):
         self._traits = replace(Traits.draw(self._random), **options)
         self._commands: deque[Command] = deque()
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        _parse_options(where)
+
     def start(self, now_s: float) -> None:
         self._eye = Eye(self.screen, self._traits, self._random, now_s)
         self._schedule = deque([(now_s, Notice("device", {"fields": asdict(self._traits)}))])

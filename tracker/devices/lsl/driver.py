@@ -59,6 +59,13 @@ class LslStream(Driver):
         self._correction = Correction()
         self._was_open = False
 
+    @classmethod
+    def check_address(cls, where: str) -> None:
+        name, options = split_address(where)
+        if not name:
+            raise TrackerError("'lsl://' needs the name of a stream, as in lsl://Gaze.")
+        check_options({key: value for key, value in options.items() if key != "host"})
+
     def open(self) -> None:
         found = self._find()
         if found.channel_format() == self._lsl.cf_string:
