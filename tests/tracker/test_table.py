@@ -1,7 +1,10 @@
 import gzip
 from pathlib import Path
 
+import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tracker import GazelabError
 from tracker.files.table import read_table
@@ -63,3 +66,49 @@ def test_the_size_limit_holds_for_compressed_files_too():
     Path("t.gz").write_bytes(gzip.compress(b"0" * 9_000_000))
     with pytest.raises(GazelabError, match="limit of 1 MB"):
         read_text(Path("t.gz"), limit_mb=1)
+
+
+def words(text):
+    Path("t.csv").write_bytes(text.encode())
+    return read_table(Path("t.csv"), ["text"]).cells["text"].to_list()
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("layout", ["p|{n}|{word}|20", "p|{n}|20|{word}", "{word}|p|{n}|20"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        ['"Hello', "dear", 'world"'],
+        ['"Hello', 'world"', '"Hi"', "she", '"said'],
+        ['"No"!', "1984", '"'],
+        ['5"', "by", '7"'],
+    ],
+)
+def test_a_table_without_quoting_gives_each_word(separator, end, layout, written):
+    rows = [layout.format(n=n, word=word) for n, word in enumerate(written)]
+    header = layout.format(n="aoi", word="text")
+    assert words(end.join([header, *rows, ""]).replace("|", separator)) == written
+
+
+def test_two_words_of_one_row_stay_apart():
+    assert words('text\tnext\n"Hello\tworld"\n') == ['"Hello']
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'aoi,text\n1,"a, b"\n2,"Hello\n3,world"\n',
+        '"aoi","text"\n1,"say "hi" now"\n',
+        'aoi,text\n1,fine\n2,"never, closed\n',
+    ],
+)
+def test_quotation_marks_that_may_mean_either_are_refused(text):
+    with pytest.raises(GazelabError, match=r"row [23] has a quotation mark"):
+        words(text)
+
+
+@given(st.lists(st.text('ab1 ,;"\n', min_size=1).filter(str.strip), min_size=1))
+def test_text_that_was_quoted_properly_reads_back(texts):
+    rows = pl.DataFrame({"who": "p", "text": texts, "ms": 1.5, "simulated": 0})
+    assert words(rows.write_csv()) == texts

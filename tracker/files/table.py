@@ -12,18 +12,20 @@ from typing import NoReturn
 import polars as pl
 
 from tracker.errors import GazelabError, reason
+from tracker.files.quotes import well_quoted
 from tracker.files.sheets import read_sheets
 from tracker.files.text import THOUSANDS, read_text
 
 LIMIT_MB = 4000
 LIMIT_COLUMNS = 20_000
+MISSING = ["na", "nan", "n/a", "#n/a", "null", "none"]
+FLAG_WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _LIMIT_ABSENT_CELLS = 20_000_000
 _HEAD_CHARACTERS = 1_000_000
 _THOUSANDS_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _DECIMAL_COMMA = r"^\s*[-\u2212]?\d+,\d+([eE][+-]?\d+)?\s*$"
 _TITLE_ROWS = 20
 _ROW = "__row"
-_MISSING = ["na", "nan", "n/a", "#n/a", "null", "none"]
 
 
 @dataclass
@@ -53,7 +55,7 @@ class Table:
             if self._has_decimal_commas(text):
                 text = text.str.replace(",", ".", literal=True)
             values = text.cast(pl.Float64, strict=False)
-            missing = text.is_null() | text.str.to_lowercase().is_in(["", *_MISSING])
+            missing = text.is_null() | text.str.to_lowercase().is_in(["", *MISSING])
             self.refuse(values.is_null() & ~missing, column, "write a plain number, like 1234.5")
         self._refuse_thousands_points(column)
         self.refuse(values.is_infinite(), column, "write a finite number")
@@ -70,13 +72,12 @@ class Table:
             return text
         pointed = bare.str.replace(",", ".", literal=True)
         is_number = pointed.cast(pl.Float64, strict=False).is_not_null()
-        is_missing = pointed.fill_null("").str.to_lowercase().is_in(["", *_MISSING])
+        is_missing = pointed.fill_null("").str.to_lowercase().is_in(["", *MISSING])
         return pointed if (is_number | is_missing).all() else text
 
     def flags(self, column: str) -> pl.Series:
         """A column of 0 and 1, which spreadsheets may have turned into FALSE and TRUE."""
-        words = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-        text = self.cells[column].str.strip_chars().str.to_lowercase().replace(words)
+        text = self.cells[column].str.strip_chars().str.to_lowercase().replace(FLAG_WORDS)
         values = Table(self.path, text.to_frame(), self.separator, self.rows).numbers(column)
         self.refuse(~values.is_in([0.0, 1.0]), column, "write 0 or 1")
         return values.cast(pl.Int8)
@@ -131,8 +132,12 @@ def read_table(path: Path, needed: Collection[str], known: Collection[str] = ())
     schema = {name or f"__{index}": pl.String for index, name in enumerate([*names, ""])}
     spare = f"__{len(names)}"
     head = separator.join(f"c{index}" for index in range(len(schema))) + "\n"
-    padded = f"{separator} " in text[:start].splitlines()[-1]  # a space after each separator
-    text = head + text[start:]
+    header_line = text[:start].removesuffix("\n").rpartition("\n")[2]
+    padded = f"{separator} " in header_line  # a space after each separator
+    text = text[start:]
+    text = head + (
+        text if is_workbook else well_quoted(path, text, header_line, separator, row + 1)
+    )
     data = text.encode()
     del text  # a large table's copies add up
     try:
