@@ -53,15 +53,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
 
     from stimuli import StimulusError
-    from tracker.errors import GazelabError, reason
+    from tracker.errors import GazelabError, missing_library, reason
 
     try:
         import_module(f"experiment.commands.{args.command}").main(args)
     except (GazelabError, StimulusError) as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         return 1
-    except OSError as error:
-        print(f"{error.filename or 'A file'} cannot be used ({reason(error)}).", file=sys.stderr)
+    except (ImportError, OSError) as error:
+        if missing := missing_library(error):
+            print(f"gazelab {args.command} cannot run: {missing}.", file=sys.stderr)
+        elif isinstance(error, OSError):
+            name = error.filename or "A file"
+            print(f"{name} cannot be used ({reason(error)}).", file=sys.stderr)
+        else:
+            raise
         return 1
     except MemoryError:
         print("There is not enough memory; close programs or split the input.", file=sys.stderr)

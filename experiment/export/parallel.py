@@ -40,7 +40,7 @@ def in_parallel(jobs: Iterable[Callable[[], Result]]) -> Generator[Result, None,
         while busy:
             worker, message = replies.get()
             if message is None:
-                raise GazelabError("A process of the export died; free some memory and try again.")
+                raise GazelabError(f"A process of the export ended: {workers[worker].why_ended()}.")
             if isinstance(message, Exception):
                 raise message
             done[busy.pop(worker)] = message
