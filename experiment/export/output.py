@@ -1,6 +1,7 @@
 """Results appear whole or not at all, and never in place of something that exists."""
 
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,13 +19,28 @@ def refuse_existing(*paths: Path) -> None:
 
 
 @contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder for files that are then moved into `parent`.
+
+    It takes the access rights of `parent`. On Windows, one from `tempfile` is closed to all but
+    its owner, and so is every file that was made in it, wherever it is moved.
+    """
+    scratch = parent / f".gazelab-{secrets.token_hex(4)}"
+    scratch.mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch)
+
+
+@contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """A scratch folder, whose contents move into `folder` if all goes well."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".gazelab-", dir=folder) as scratch:
-            yield Path(scratch)
-            made = list(Path(scratch).iterdir())
+        with scratch_folder(folder) as scratch:
+            yield scratch
+            made = list(scratch.iterdir())
             refuse_existing(*(folder / path.name for path in made))
             for path in made:
                 path.rename(folder / path.name)
