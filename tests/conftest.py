@@ -17,18 +17,16 @@ settings.load_profile("seeded")
 
 # Before anything loads LSL, whose discovery would otherwise use the network. Children inherit it.
 os.environ["LSLAPICFG"] = str(Path(__file__).with_name("lsl_loopback.cfg"))
+os.environ["DISPLAY"] = "none"  # no test sees the real screen
 pytest.register_assert_rewrite("tests.tracker.contract")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
 @pytest.fixture(autouse=True)
-def _apart_from_the_desktop(tmp_path, monkeypatch):
-    """No test sees the real screen, a real tracker or the folder that pytest was started in."""
+def _apart_from_the_lab(tmp_path, monkeypatch):
+    """No test sees a real tracker or the folder that pytest was started in."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.setattr("experiment.commands.run.has_screen", lambda: False)
-    monkeypatch.setattr("experiment.commands.demo.has_screen", lambda: False)
     monkeypatch.setattr(gazepoint, "DEFAULT_PORT", 0)
 
 

@@ -32,11 +32,8 @@ def linux_only(reason):
 def python_process(pid):
     """The interpreter itself. On Windows, a venv's python.exe only launches it as a child."""
     process = psutil.Process(pid)
-    if (
-        os.name == "nt"
-        and sys.prefix != sys.base_prefix
-        and Path(sys.executable).samefile(process.exe())
-    ):
+    in_windows_venv = os.name == "nt" and sys.prefix != sys.base_prefix
+    if in_windows_venv and process.cmdline()[0] == sys.executable:
         return wait_for(process.children)[0]
     return process
 

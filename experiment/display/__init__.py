@@ -24,7 +24,9 @@ class Monitor(NamedTuple):
 
 
 def has_screen() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+    """`DISPLAY=none` does on any system what an unset `DISPLAY` does on Linux."""
+    name = os.environ.get("DISPLAY")
+    return name != "none" and (sys.platform != "linux" or bool(name))
 
 
 class Display:
