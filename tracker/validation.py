@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, median
+from typing import NamedTuple
 
 from tracker.samples import Sample
 from tracker.screen import Point, Screen
@@ -14,10 +15,47 @@ CALIBRATION_POINTS: dict[int, list[Point]] = {
     5: [(0.5, 0.5), *_CORNERS],
     9: [(0.5, 0.5), *_CORNERS, (0.5, 0.15), (0.85, 0.5), (0.5, 0.85), (0.15, 0.5)],
 }
-# None of these is a calibration point, where a tracker is at its best.
-VALIDATION_POINTS = [(x, y) for y in (0.2, 0.5, 0.8) for x in (0.2, 0.4, 0.6, 0.8)]
+_MARGIN = 0.04  # keeps a whole target on the screen
+_WIDEST_MARGIN = 0.2
 EYES = {"both": "", "left": "left_", "right": "right_"}
 _FEWEST_SAMPLES = 3
+
+
+class Area(NamedTuple):
+    """A rectangle, in fractions of the screen."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def with_room_for_targets(self) -> "Area":
+        """Off the very edges, and never less than the middle 60% of the screen."""
+        margins = self.left, self.top, 1 - self.right, 1 - self.bottom
+        left, top, right, bottom = (min(max(one, _MARGIN), _WIDEST_MARGIN) for one in margins)
+        return Area(left, top, 1 - right, 1 - bottom)
+
+
+def validation_points(stimuli: Area) -> list[Point]:
+    """Twelve points out to the stimuli's edges, which are not those that were calibrated on."""
+    left, top, right, bottom = stimuli.with_room_for_targets
+    return [
+        (round(left + (right - left) * step / 3, 3), round(y, 3))
+        for y in (top, 0.5, bottom)
+        for step in range(4)
+    ]
+
+
+def calibration_points(count: int, stimuli: Area) -> list[Point]:
+    """The usual points, moved half the way towards stimuli that lie outside them."""
+    left, top, right, bottom = stimuli.with_room_for_targets
+
+    def moved(usual: float, low: float, high: float) -> float:
+        edge = min(usual, low) if usual < 0.5 else max(usual, high) if usual > 0.5 else usual
+        return round((usual + edge) / 2, 3)
+
+    return [(moved(x, left, right), moved(y, top, bottom)) for x, y in CALIBRATION_POINTS[count]]
 
 
 @dataclass(frozen=True)

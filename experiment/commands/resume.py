@@ -22,10 +22,14 @@ def main(args: Namespace) -> None:
         found = f"holds {len(folders)} sessions" if args.session.is_dir() else "is not a folder"
         raise GazelabError(f"{args.session} {found}; name one session's folder.")
     session = Session(folders[0].resolve())
-    history = History(session.path.parent, session.participant)
-    check_resumable(session, history)
+    check_resumable(session, History(session.path.parent, session.participant))
     header = session.header
-    rig, autopilot = Rig(**header["rig"]), header["autopilot"] or args.autopilot
+    # The session has its tracker and its lengths, whatever the rig said.
+    kept = ("screen_number", "lsl_markers", "backup", *(() if args.publish else ("publish",)))
+    rig = Rig.from_content(
+        {key: header["rig"][key] for key in kept if key in header["rig"]}, session.path
+    )
+    autopilot = header["autopilot"] or args.autopilot
     monitor = choose_monitor(rig, autopilot)
     if not autopilot and monitor and list(monitor[:3]) != header["monitor"][:3]:
         _, width, height, *_ = header["monitor"]
@@ -42,11 +46,8 @@ def main(args: Namespace) -> None:
         autopilot=autopilot,
         human_pace=header["human_pace"] or args.human_pace,
         sharing=sharing(args, rig),
+        found_stand_in=header.get("stand_in"),
     )
-    if (options.stand_in is not None) != session.simulated:
-        raise GazelabError(
-            f"{session.path} would mix real and simulated pages; resume it as it was started."
-        )
     with closing(Terminal()) as terminal:
-        session = resume_session(session, options, history, terminal)
+        session = resume_session(session, options, terminal)
     say_where(session)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from contextlib import closing
 
-from experiment.commands.setup import admit, find_tracker, offer_simulator, sharing
+from experiment.commands.setup import admit, find_tracker, measured, offer_simulator, sharing
 from experiment.display import Monitor, has_screen
 from experiment.display.monitors import find_monitor
 from experiment.session.launch import run_session
@@ -12,7 +12,7 @@ from experiment.session.stored import Session
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import load_protocol
 from experiment.settings.rig import Rig
-from tracker import GazelabError
+from tracker import GazelabError, devices
 
 WINDOWLESS_PX = (1280, 800)
 
@@ -23,6 +23,7 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
     if not address:
         address = "sim" if take_simulator or args.autopilot else offer_simulator()
         print("No tracker was found, so the gaze is simulated.")
+    shared = sharing(args, rig)
     history = admit(args.data, args.participant, ask=not (args.autopilot or take_simulator))
     monitor = choose_monitor(rig, args.autopilot)
     whole = (monitor.width_px, monitor.height_px) if monitor else None
@@ -32,6 +33,8 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
             f"--screen {size[0]}x{size[1]} is larger than the monitor; "
             f"use {whole[0]}x{whole[1]} or less."
         )
+    if not devices.stand_in(address):
+        rig = measured(rig, args.rig, monitor, whole or rig.size_px or size, ask=not args.autopilot)
     options = Options(
         protocol,
         address,
@@ -44,7 +47,7 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
         calibrate=not args.no_calibration,
         autopilot=args.autopilot,
         human_pace=args.human_pace,
-        sharing=sharing(args, rig),
+        sharing=shared,
     )
     with closing(Terminal()) as terminal:
         session = run_session(options, history, terminal)

@@ -8,13 +8,14 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from random import Random
 from threading import Event
 
 from experiment.scenarios.base import Materials
-from experiment.session.history import History
+from experiment.session.history import History, plain_id
 from experiment.session.launch import run_session
 from experiment.session.options import Options
 from experiment.session.plan import GROUPS
@@ -40,8 +41,9 @@ def main(args: Namespace) -> None:
     options = Options(protocol, "sim", screen, pages=args.pages, models=args.model, autopilot=True)
 
     history = History(args.data, "")
-    taken = {session.participant for session in history.everyone}
-    names = (name for number in itertools.count(1) if (name := f"sim{number:02}") not in taken)
+    taken = {plain_id(session.participant) for session in history.everyone}
+    numbered = (f"sim{number:02}" for number in itertools.count(1))
+    names = (name for name in numbered if plain_id(name) not in taken)
     groups = history.free_groups(protocol.name, simulated=True)
     people = []
     for name, group in itertools.islice(zip(names, groups, strict=True), args.participants):
@@ -84,14 +86,21 @@ def _simulate(
 
 
 def _in_processes(jobs: Sequence[Job], report: Callable[[str], None]) -> None:
-    news: SimpleQueue[str | BaseException | None] = SimpleQueue()
-    children = [Child(__name__, news.put) for _ in jobs]
+    news: SimpleQueue[tuple[int, str | BaseException | None]] = SimpleQueue()
+
+    def receive(index: int, item: str | BaseException | None) -> None:
+        news.put((index, item))
+
+    children = [Child(__name__, partial(receive, index)) for index in range(len(jobs))]
     try:
         for child, job in zip(children, jobs, strict=True):
             child.send(job)
         for _ in range(sum(len(people) for *_, people in jobs)):
-            if not isinstance(item := news.get(), str):
-                raise item or GazelabError("A simulating process ended unexpectedly.")
+            index, item = news.get()
+            if not isinstance(item, str):
+                raise item or GazelabError(
+                    f"A simulating process ended: {children[index].why_ended()}."
+                )
             report(item)
     finally:
         for child in children:

@@ -30,7 +30,10 @@ _HURRIED_PRESS_S = 0.3
 
 
 class SimulatedParticipant:
-    """`hurried` is for a real clock, where nobody wants to wait for a human pace."""
+    """`hurried` is for a real clock, where nobody wants to wait for a human pace.
+
+    With eyes to steer, it still takes its time over pages, or their labels would mean nothing.
+    """
 
     def __init__(
         self,
@@ -108,7 +111,8 @@ class SimulatedParticipant:
             if not cue.unset:
                 yield from self._press(view, "next", 0.5)
             bout = self._viewer.rate(cue)
-            yield Bout([Look(0, 0, 0.02)], bout.then) if self._hurried else bout
+            at_once = self._hurried and not self.steers_eyes
+            yield Bout([Look(0, 0, 0.02)], bout.then) if at_once else bout
 
     def _press(self, view: View, name: str, think_s: float) -> Iterator[Bout]:
         at = view.buttons[name].box.centre

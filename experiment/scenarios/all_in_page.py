@@ -66,7 +66,7 @@ class _Planned(PlannedSearch):
                 check_s = frame.t_s + _CHECK_EVERY_S
                 last = unlocking_visit(find_visits(shown.so_far(frame.t_s)).aoi.tolist(), needed)
                 late = frame.t_s - shown.onset_s > self._limit_s
-                if last is not None or late or stage.gaze.lost:
+                if last is not None or late or stage.gaze_watch.silent:
                     how = "unlocked" if last is not None else "timeout" if late else "tracker_lost"
                     shown.end(how, stage.show(hatched), giveaway=last, twice_aoi=twice + 1)
                     shown.respond("next", None, stage.wait_for_press(hatched, guard_s=0)[1])

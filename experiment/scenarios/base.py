@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
+
+from PIL.Image import Image
 
 from experiment.screens.canvas import Style
 from experiment.screens.view import View
@@ -16,7 +19,7 @@ from experiment.settings.passage_files import read_passages
 from experiment.settings.sections import Images, Passages
 from stimuli.areas import Box
 from stimuli.drawings import Drawings
-from stimuli.images import Collection, ImageFolder
+from stimuli.images import Collection, Fit, ImageFolder
 from stimuli.passages import Passage
 from stimuli.scenes import Pictures
 from tracker.errors import GazelabError
@@ -35,6 +38,23 @@ def practice_key(default: int) -> Any:
     return key(default, "Pages before those, which are not scored or trained on.", ge=0, le=100)
 
 
+class _UsedImages(ImageFolder):
+    """Remembers which files were read for pages."""
+
+    def __init__(self, folder: Path, fit: Fit) -> None:
+        super().__init__(folder, fit)
+        self.used: dict[str, Path] = {}
+
+    def open(self, name: str, side_px: int) -> Image:
+        self.used[name] = self._folder / name
+        return super().open(name, side_px)
+
+    def unreadable(self) -> list[str]:
+        used = dict(self.used)
+        problems, self.used = super().unreadable(), used
+        return problems
+
+
 class Materials:
     """The stimuli of a protocol, read when a block first asks for them."""
 
@@ -49,7 +69,7 @@ class Materials:
     def images(self) -> Collection:
         if self._images is None:
             folder, fit = self._settings.folder, self._settings.fit
-            self._images = ImageFolder(folder, fit) if folder else Drawings()
+            self._images = _UsedImages(folder, fit) if folder else Drawings()
         return self._images
 
     @cached_property
@@ -63,6 +83,11 @@ class Materials:
     @cached_property
     def passages(self) -> list[Passage]:
         return read_passages(self.passage_settings.source)
+
+    @property
+    def image_files(self) -> Mapping[str, Path]:
+        """The lab's own images that have been put on pages, by their names."""
+        return self._images.used if isinstance(self._images, _UsedImages) else {}
 
     @property
     def credits(self) -> list[str]:
@@ -150,6 +175,16 @@ class PlannedBlock(ABC):
     @abstractmethod
     def contents(self) -> object:
         """What the pages hold, as plain data. A session resumes only if this is unchanged."""
+
+    @property
+    def source_texts(self) -> Mapping[str, str]:
+        """Texts that the pages are made of, by what to call them. They must not change either."""
+        return {}
+
+    @property
+    def stimulus_boxes(self) -> Sequence[Box]:
+        """Where its stimuli are, for validation to cover. None at all means anywhere."""
+        return ()
 
     def is_over(self, ends: Ends) -> bool:
         """Whether to stop before the pages run out."""

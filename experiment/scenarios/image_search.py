@@ -17,7 +17,7 @@ from experiment.session.pages import OpenPage, Pages, Stimulus
 from experiment.session.stage import Stage
 from experiment.settings.base import LocalPath, key
 from experiment.settings.texts import fill
-from stimuli.areas import ImageArea
+from stimuli.areas import Box, ImageArea
 from stimuli.fonts import check_drawable, default_font
 from stimuli.grid import Dealer, grid_cells, image_areas, paste_grid
 from stimuli.images import Item, open_image, square
@@ -91,6 +91,10 @@ class PlannedSearch(PlannedBlock):
     @property
     def contents(self) -> object:
         return self.concept, self.deals
+
+    @property
+    def stimulus_boxes(self) -> Sequence[Box]:
+        return self._cells
 
     def introduce(self, stage: Stage) -> None:
         style, texts = self.style, self.style.texts

@@ -1,5 +1,6 @@
 """Reading under four conditions, with questions after each passage (Le 2024, chapters 5 and 6)."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -24,7 +25,7 @@ from experiment.scenarios.reading_design import (
     arrange,
     rcir_v1_passages,
 )
-from experiment.scenarios.reading_questions import ask_about, check_questions, shuffled
+from experiment.scenarios.reading_questions import ask_about, check_questions, how_many, shuffled
 from experiment.screens.canvas import Style
 from experiment.screens.reading import passage_view, text_area, typeface
 from experiment.screens.view import Read
@@ -34,6 +35,7 @@ from experiment.settings.base import Settings, key
 from experiment.settings.sections import AnyCase
 from experiment.settings.texts import fill
 from stimuli import StimulusError
+from stimuli.areas import Box
 from stimuli.passages import Passage, Question
 from stimuli.text import Word, lay_out
 from stimuli.typos import Typo, plant_typos
@@ -147,6 +149,20 @@ class _Planned(PlannedBlock):
     def contents(self) -> object:
         return [(t.condition, [w.text for w in t.words], t.questions) for t in self.trials]
 
+    @property
+    def source_texts(self) -> dict[str, str]:
+        passages = (trial.assigned.passage for trial in self.trials)
+        return {
+            f"the passage '{one.name}'": json.dumps(
+                [one.text, one.topic, one.find, one.find_answer]
+            )
+            for one in passages
+        }
+
+    @property
+    def stimulus_boxes(self) -> list[Box]:
+        return [word.box for trial in self.trials for word in trial.words]
+
     def introduce(self, stage: Stage) -> None:
         texts = self._style.texts
         stage.tell("instructions", texts.reading_title, texts.reading_instructions)
@@ -173,6 +189,7 @@ class _Planned(PlannedBlock):
             "limit_ms": cue.limit_s * 1000,
             "find": sought or None,
             "errors_planted": len(trial.typos) if condition == "proofreading" else None,
+            "questions_left": how_many(trial.questions, condition == "proofreading"),
         }
 
         def announce() -> None:

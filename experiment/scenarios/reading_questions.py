@@ -39,6 +39,11 @@ def check_questions(
             )
 
 
+def how_many(questions: Sequence[Question], proofread: bool) -> int:
+    """With the self-rating, and a proofreader's count of errors."""
+    return 1 + proofread + len(questions)
+
+
 def ask_about(page: OpenPage, stage: Stage, questions: Sequence[Question], proofread: bool) -> None:
     """Each answer is logged as it is given, so a crash among the questions keeps the rest."""
     style, texts = stage.style, stage.style.texts
@@ -58,9 +63,9 @@ def ask_about(page: OpenPage, stage: Stage, questions: Sequence[Question], proof
         options_view(style, "rating", texts.rating, guideline, Recall("rating"))
     )
     page.respond("se_score", grade, t_s, since_s=onset_s)
-    page.add_columns(se_score=grade)
+    page.add_columns(se_score=grade, questions_left=how_many(questions, proofread) - 1)
     if proofread:
-        _ask_errors_found(page, stage)
+        _ask_errors_found(page, stage, len(questions))
 
     outcomes: Counter[str] = Counter()
     for number, question in enumerate(questions, 1):
@@ -81,12 +86,14 @@ def ask_about(page: OpenPage, stage: Stage, questions: Sequence[Question], proof
             question=question.text,
             **shown,
         )
+        if number < len(questions):  # the last is counted with the scores
+            page.add_columns(questions_left=len(questions) - number)
     c_score = sum(POINTS[outcome] * count for outcome, count in outcomes.items())
     counts = {f"n_{outcome}": outcomes[outcome] for outcome in POINTS}
-    page.add_columns(comprehension=c_score, c_score=c_score, **counts)
+    page.add_columns(comprehension=c_score, c_score=c_score, questions_left=0, **counts)
 
 
-def _ask_errors_found(page: OpenPage, stage: Stage) -> None:
+def _ask_errors_found(page: OpenPage, stage: Stage, then_left: int) -> None:
     def step() -> None:
         typed, onset_s = "", None
         while True:
@@ -96,7 +103,7 @@ def _ask_errors_found(page: OpenPage, stage: Stage) -> None:
             onset_s = onset_s or shown_s
             if name == "next":
                 page.respond("errors_found", int(typed), t_s, since_s=onset_s)
-                page.add_columns(errors_found=int(typed))
+                page.add_columns(errors_found=int(typed), questions_left=then_left)
                 return
             typed = typed[:-1] if name == "delete" else (typed + name)[-2:]
 

@@ -94,6 +94,10 @@ class _Planned(PlannedPictures):
     def contents(self) -> object:
         return [(one.task, one.picture.name, one.sought, one.present) for one in self.viewings]
 
+    @property
+    def stimulus_boxes(self) -> list[Box]:
+        return [self.box(picture) for picture in self.pictures]
+
     def introduce(self, stage: Stage) -> None:
         texts = self.style.texts
         stage.tell("instructions", texts.viewing_title, texts.viewing_instructions)
@@ -112,7 +116,8 @@ class _Planned(PlannedPictures):
         after = self._after(viewing, view, Judge(cue))
         columns = {"stimulus": picture.name, "condition": task, "cue": sought}
         present = int(viewing.present) if sought else None
-        stimulus = Stimulus(view, [self.aoi(picture)], columns | {"present": present})
+        more = {"present": present, "questions_left": int(task != "free_viewing")}
+        stimulus = Stimulus(view, [self.aoi(picture)], columns | more)
 
         def run() -> None:
             with pages.show(stimulus) as page:
@@ -167,7 +172,7 @@ def _ask(page: OpenPage, stage: Stage, view: View, viewing: Viewing) -> None:
                 if isinstance(click, Click) and box.holds(*click):
                     x, y = (click.x_px - box.x_px) / box.w_px, (click.y_px - box.y_px) / box.h_px
                     page.respond("point", IMAGE, frame.t_s, onset_s, **click._asdict())
-                    page.add_columns(click_x=round(x, 4), click_y=round(y, 4))
+                    page.add_columns(click_x=round(x, 4), click_y=round(y, 4), questions_left=0)
                     return
     # No click led here, so there is no double click to guard against, and answers can be quick.
     answer, t_s = stage.wait_for_press(view, guard_s=0)
@@ -175,7 +180,7 @@ def _ask(page: OpenPage, stage: Stage, view: View, viewing: Viewing) -> None:
         found = answer == "present"
         answer, correct = "yes" if found else "no", int(found == viewing.present)
         page.respond("present", answer, t_s, onset_s, correct=correct)
-        page.add_columns(answer=answer, correct=correct)
+        page.add_columns(answer=answer, correct=correct, questions_left=0)
     else:
         page.respond("side", answer, t_s, onset_s)
-        page.add_columns(answer=answer)
+        page.add_columns(answer=answer, questions_left=0)

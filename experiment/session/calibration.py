@@ -1,10 +1,15 @@
 """Calibration and validation, in the experiment's own window."""
 
 from dataclasses import asdict
+from functools import partial
+from math import inf
 from random import Random
 
 from experiment.screens.common import target
-from experiment.screens.validation import degrees, summary, validation_view
+from experiment.screens.position import WELL_PLACED
+from experiment.screens.validation import degrees, failed_calibration_view, summary, validation_view
+from experiment.screens.view import View
+from experiment.session.positioning import help_into_position, present_pose, reports_place
 from experiment.session.stage import Stage
 from experiment.settings.sections import Calibration
 from experiment.settings.texts import fill
@@ -13,19 +18,21 @@ from tracker.acquisition.commands import Calibrate
 from tracker.correction import FEWEST_TARGETS, Correction
 from tracker.screen import ASSUMED_DISTANCE_MM, ASSUMED_WIDTH_MM, Point
 from tracker.validation import (
-    CALIBRATION_POINTS,
     EYES,
-    VALIDATION_POINTS,
+    Area,
     Quality,
+    calibration_points,
     combine,
     measure,
     middle,
     positions,
+    validation_points,
 )
 
 _SETTLE_S = 0.7
 _MEASURE_S = 0.7
-_POINT_TIMEOUT_S = 6.0
+_RESTART_S = 2.0
+"""How long a tracker may take to send gaze again after calibrating."""
 _UNATTENDED_TRIES = 2
 
 Gazes = dict[Point, list[Sample]]
@@ -33,18 +40,23 @@ Gazes = dict[Point, list[Sample]]
 
 
 class Calibrator:
-    def __init__(self, stage: Stage, settings: Calibration) -> None:
+    def __init__(self, stage: Stage, settings: Calibration, stimuli: Area) -> None:
         self._stage, self._settings, self._texts = stage, settings, stage.style.texts
+        self._stimuli = stimuli
         self._attempts = 0
 
-    def run(self, calibrate_first: bool) -> None:
+    def run(self, calibrate_first: bool, in_position: bool = False) -> None:
         """Validate until the operator accepts the result, and calibrate before each retry."""
         stage, texts = self._stage, self._texts
+        if not in_position:
+            self._position(even_if_well_placed=True)
         stage.tell("calibration", texts.calibration_title, texts.calibration, texts.start)
         tries = 0
         while True:
             tries += 1
-            notes = stage.insist(self._calibrate) if calibrate_first or tries > 1 else []
+            if tries > 1:
+                self._position()
+            notes = self._calibrate() if calibrate_first or tries > 1 else []
             self._use(None)
             gaze, correction = stage.insist(self._collect), None
             if self._settings.correct:
@@ -52,7 +64,17 @@ class Calibrator:
             if self._judge(gaze, notes, tries):
                 self._use(correction)
                 stage.recalibration_wanted &= not (calibrate_first or tries > 1)
+                stage.gaze_watch.disturbed = None
                 return
+
+    def _position(self, even_if_well_placed: bool = False) -> None:
+        stage = self._stage
+        if stage.gaze_watch.silent:
+            return
+        if present_pose(stage).advice != WELL_PLACED or (
+            even_if_well_placed and reports_place(stage.gaze_watch.recent)
+        ):
+            stage.insist(partial(help_into_position, stage))
 
     def _use(self, correction: Correction | None) -> None:
         if correction != self._stage.recent.correction:
@@ -75,35 +97,61 @@ class Calibrator:
         return corrected, Correction.fit(centres)
 
     def _calibrate(self) -> list[str]:
-        """Draw each point as the tracker announces it. Returns notes for the operator."""
-        stage = self._stage
+        """Until it succeeds, or the operator makes do. Returns notes for the validation."""
+        stage, tries = self._stage, 0
         if not devices.calibrates(stage.gaze.address):
             return [self._texts.only_validated]
-        points = CALIBRATION_POINTS[self._settings.points]
-        deadline_s = (
-            stage.show(target(stage.style, stage.gaze.screen.to_px(points[0]))) + _POINT_TIMEOUT_S
-        )
+        while failure := stage.insist(self._show_points):
+            tries += 1
+            stage.terminal.say(f"Calibration failed. {failure}")
+            view = failed_calibration_view(stage.style, failure)
+            if self._accepts("calibration", view, worth_retrying=tries < _UNATTENDED_TRIES):
+                return [failure]
+            self._position()
+        return []
+
+    def _show_points(self) -> str | None:
+        """Draw each point as the tracker announces it. Returns what went wrong, in a sentence."""
+        stage, screen = self._stage, self._stage.gaze.screen
+        points = calibration_points(self._settings.points, self._stimuli)
+        patience_s = devices.calibration_patience_s(stage.gaze.address)
+        deadline_s = stage.show(target(stage.style, screen.to_px(points[0]))) + patience_s
+        done, failed, lost = False, None, False
+        stage.gaze_watch.excuse(inf)
         stage.gaze.send(Calibrate(points))
-        done = False
         try:
             for frame in stage.frames():
                 for notice in frame.notices:
                     if notice.kind == "calibration_point":
-                        at = stage.gaze.screen.to_px((notice.details["x"], notice.details["y"]))
-                        deadline_s = stage.show(target(stage.style, at)) + _POINT_TIMEOUT_S
-                    done = done or notice.kind == "calibration_done"
-                if done or frame.t_s > deadline_s:
+                        at = screen.to_px((notice.details["x"], notice.details["y"]))
+                        deadline_s = stage.show(target(stage.style, at)) + patience_s
+                    elif notice.kind == "calibration_done":
+                        done, failed = True, notice.details.get("failed")
+                    lost = lost or notice.kind == "lost"
+                if done or lost or frame.t_s > deadline_s:
                     break
         finally:
-            stage.log("calibration", points=len(points), finished=done)
+            stage.gaze_watch.excuse(_RESTART_S)
+            stage.log("calibration", points=len(points), finished=done, failed=failed)
             if not done:
                 stage.gaze.send(Calibrate([]))
-        return [] if done else [self._texts.calibration_unfinished]
+        if failed:
+            return fill(self._texts.calibration_failed, why=failed)
+        return None if done else self._texts.calibration_unfinished
+
+    def _accepts(self, what: str, view: View, worth_retrying: bool) -> bool:
+        """The operator's answer. The autopilot retries if that is worth it."""
+        stage = self._stage
+        if stage.participant and stage.unattended:
+            stage.participant.prefer("retry" if worth_retrying else "accept")
+        answer = stage.ask(view)
+        stage.log("operator", action=f"{answer}_{what}")
+        return answer == "accept"
 
     def _collect(self) -> Gazes:
         stage = self._stage
         self._attempts += 1
-        points = [stage.gaze.screen.to_px(point) for point in VALIDATION_POINTS]
+        points = [stage.gaze.screen.to_px(point) for point in validation_points(self._stimuli)]
         gaze: Gazes = {point: [] for point in points}
         for at in Random(self._attempts).sample(points, len(points)):
             start_s = stage.show(target(stage.style, at)) + _SETTLE_S
@@ -119,7 +167,10 @@ class Calibrator:
         overall = {eye: combine(targets) for eye, targets in by_eye.items()}
         problems = self._problems(overall["both"], by_eye["both"])
         if not screen.measured:
-            sizes = {"width": round(ASSUMED_WIDTH_MM), "distance": round(ASSUMED_DISTANCE_MM)}
+            sizes = {
+                "width": round(screen.width_mm or ASSUMED_WIDTH_MM),
+                "distance": round(screen.distance_mm or ASSUMED_DISTANCE_MM),
+            }
             notes = [*notes, fill(self._texts.sizes_assumed, **sizes)]
         targets = {
             at: (positions(samples), quality)
@@ -139,12 +190,9 @@ class Calibrator:
         verdict = f"failed ({'; '.join(problems)})" if problems else "passed"
         quality = summary(overall["both"], self._texts)
         stage.terminal.say(" ".join([f"Validation {verdict}: {quality}.", *notes]))
-        if stage.participant and stage.unattended:
-            again = problems and stage.participant.steers_eyes and tries < _UNATTENDED_TRIES
-            stage.participant.prefer("retry" if again else "accept")
-        answer = stage.ask(view)
-        stage.log("operator", action=f"{answer}_validation")
-        return answer == "accept"
+        steered = stage.participant is not None and stage.participant.steers_eyes
+        worth_retrying = bool(problems) and steered and tries < _UNATTENDED_TRIES
+        return self._accepts("validation", view, worth_retrying)
 
     def _problems(self, overall: Quality, targets: list[Quality]) -> list[str]:
         limits, texts = self._settings, self._texts

@@ -4,8 +4,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 
 from experiment.display import Display
 from experiment.display.monitors import open_window
@@ -17,7 +18,7 @@ from experiment.session.control import this_process
 from experiment.session.folder import SessionFolder
 from experiment.session.history import History
 from experiment.session.labelling import Labelling
-from experiment.session.messages import Start
+from experiment.session.messages import Ready, Start
 from experiment.session.options import Options
 from experiment.session.pages import Pages
 from experiment.session.plan import Plan
@@ -26,9 +27,20 @@ from experiment.session.remote import Remote
 from experiment.session.runner import Runner
 from experiment.session.stage import SessionEnded, Stage
 from experiment.session.terminal import Terminal, relaying
-from tracker import GazelabError, devices
+from tracker import Gaze, GazelabError, devices
 from tracker.acquisition.client import LiveGaze
 from tracker.acquisition.virtual import VirtualGaze
+
+_SLOW_START_S = 10.0
+_LONGEST_START_S = 180.0
+
+
+class OtherGaze(GazelabError):
+    """The tracker, once connected, is a stand-in where a real one was expected, or the reverse."""
+
+    def __init__(self, address: str, stand_in: str | None) -> None:
+        super().__init__(f"The tracker at {address} has just been replaced; start again.")
+        self.stand_in = stand_in
 
 
 def conduct(
@@ -82,6 +94,8 @@ def _set_up(
     after_gaze = stack.enter_context(ExitStack())
     gaze = kind(address, options.screen, folder.part, options.sharing)
     stack.enter_context(relaying(gaze, terminal))
+    if (options.autopilot or gaze.stand_in is not None) != simulated:
+        raise OtherGaze(address, gaze.stand_in)
     folder.log("process", gaze.now_s(), **this_process())
     terminal.keep_warning = lambda text: folder.log("warning", gaze.now_s(), text=text)
     remote = stack.enter_context(closing(Remote(folder.part)))
@@ -94,21 +108,25 @@ def _set_up(
     )
     after_gaze.callback(labelling.close)
     gaze.wait_for_samples()
+    if options.monitor:
+        # PsychoPy loads while the models do. `open_window` says what is wrong with it, if anything.
+        with suppress(Exception):
+            import_module("experiment.display.window")
+    ready = _wait_for_models(labelling, gaze, remote, terminal)
+    # Only now, so that the window has something to show and reads its keys from the first.
     display = _open_display(options)
     stack.callback(display.close)
-    if display.place:
-        gaze.send(display.place)
-    while not (ready := labelling.ready()):
-        time.sleep(0.01)
+    for place in filter(None, (display.place,)):
+        gaze.send(place)
 
     participant = None
-    if options.autopilot or options.simulated_eyes:
+    if options.autopilot or gaze.steerable:
         participant = SimulatedParticipant(
             gaze,
             plan.seed,
             folder.header["session"],
             answers=options.autopilot,
-            steers_eyes=options.simulated_eyes,
+            steers_eyes=gaze.steerable,
             hurried=not (options.simulated_eyes or options.human_pace),
         )
     stage = Stage(display, gaze, style, folder, terminal, remote, participant)
@@ -118,6 +136,7 @@ def _set_up(
         tracker=options.address,
         frame_s=display.frame_s,
         window=display.place,
+        timing_problem=display.timing_problem,
         virtual_clock=options.virtual_clock,
         planned_pages=sum(block.pages for block in plan.blocks),
         memories=ready.memories,
@@ -129,7 +148,29 @@ def _set_up(
         "In the window: F2 skips a page, F3 the rest of a block, F4 pauses, F5 recalibrates, "
         "Escape ends."
     )
+    if display.timing_problem:
+        terminal.warn(display.timing_problem)
     return Pages(stage, labelling, progress)
+
+
+def _wait_for_models(labelling: Labelling, gaze: Gaze, remote: Remote, terminal: Terminal) -> Ready:
+    start_s, told = time.perf_counter(), False
+    while not (ready := labelling.ready()):
+        waited_s = time.perf_counter() - start_s
+        if gaze.failure:
+            raise GazelabError(gaze.failure)
+        if any(command.get("action") == "abort" for command in remote.take()):
+            raise GazelabError("The session was ended before it had begun.")
+        if waited_s > _LONGEST_START_S:
+            raise GazelabError(
+                f"The labelling process has not loaded its models in {_LONGEST_START_S:g} s; "
+                "close other programs and start again, and reinstall gazelab if it recurs."
+            )
+        if waited_s > _SLOW_START_S and not told:
+            told = True
+            terminal.say("The models are still loading; Ctrl+C gives up.")
+        time.sleep(0.01)
+    return ready
 
 
 def _open_display(options: Options) -> Display:

@@ -4,6 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from experiment.screens.view import Fixate, View
+from experiment.session.gaze_watch import GLANCE_S
 from experiment.session.stage import Stage
 from tracker import Sample
 from tracker.validation import middle, positions
@@ -19,8 +20,13 @@ class Drift(NamedTuple):
     passed: bool
 
 
-def check_drift(stage: Stage, cross: View, limit_deg: float, patient: bool) -> Drift:
-    """The cross stays until gaze rests on it, and never for long. Gaze is not corrected."""
+def check_drift(
+    stage: Stage, cross: View, limit_deg: float, *, patient: bool, needs_eyes: bool
+) -> Drift:
+    """The cross stays until gaze rests on it, and never for long. Gaze is not corrected.
+
+    With `needs_eyes`, it also outlasts a glance away.
+    """
     assert isinstance(cross.cue, Fixate)
     onset_s = stage.show(cross)
     recent: deque[Sample] = deque()
@@ -35,6 +41,11 @@ def check_drift(stage: Stage, cross: View, limit_deg: float, patient: bool) -> D
             error = round(stage.gaze.screen.angle_deg(centre, cross.cue.point), 3)
             best = error if best is None else min(best, error)
         passed = best is not None and best <= limit_deg
-        if passed or not patient or frame.t_s - onset_s > _LONGEST_S:
+        if stage.gaze_watch.silent:
+            break
+        if needs_eyes and (best is None or stage.gaze_watch.stopped):
+            if frame.t_s - onset_s > GLANCE_S:
+                return Drift(None, False)
+        elif passed or not patient or frame.t_s - onset_s > _LONGEST_S:
             break
     return Drift(best, passed)

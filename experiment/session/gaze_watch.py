@@ -1,7 +1,8 @@
 """Notices gaze that stops, from the samples themselves and whatever the cause."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import pairwise
 from math import inf
@@ -15,7 +16,7 @@ _SILENT_S = 0.6  # a little longer than acquisition takes to report an outage wi
 _ASLEEP_S = 1.0
 _EYES_WINDOW_S = 0.85  # longer than any blink
 _GONE_SHARE, _BACK_SHARE = 0.05, 0.3
-_GLANCE_S = 4.0
+GLANCE_S = 4.0
 """Eyes that come back sooner have only looked away, and the head is taken to be where it was."""
 _WARNINGS = {
     "no samples": "no gaze is arriving",
@@ -40,13 +41,13 @@ class GazeWatch:
         self.stopped: Reason | None = None
         self.disturbed: Reason | None = None
         """Why the head may have moved. It stays until whoever has seen to that clears it."""
-        self.eyes_needed: Callable[[], bool] = lambda: False
-        """Nobody has to look at the screen during a break or a question."""
         self.eyes_ever_seen = False
         self.recent: deque[Sample] = deque()
         """The samples that the eyes are judged by."""
         self._gaze, self._log, self._say, self._real_time = gaze, log, say, real_time
         self._valid = 0
+        self._eyes_are_free: Callable[[], bool] = lambda: True
+        self._while_needed: Counter[bool] = Counter()
         self._gone_since_s: float | None = None
         self._needed_since_s = inf
         self._excused_until_s = -inf
@@ -65,11 +66,25 @@ class GazeWatch:
         """Expect no samples for this long, as while a tracker calibrates."""
         self._excused_until_s = self._gaze.now_s() + seconds
 
+    @contextmanager
+    def needing_eyes(self, until: Callable[[], bool] = lambda: False) -> Iterator[None]:
+        """Eyes are missed only in here, since nobody has to look at a break or a question."""
+        self._eyes_are_free = until
+        try:
+            yield
+        finally:
+            self._eyes_are_free = lambda: True
+
+    def take_lost_share(self) -> float:
+        """Of the samples that came while eyes were needed, since the last call."""
+        counts, self._while_needed = self._while_needed, Counter()
+        return counts[False] / max(counts.total(), 1)
+
     def update(self, now_s: float, samples: Sequence[Sample]) -> None:
         if (slept_s := self._slept_s(now_s, samples)) > _ASLEEP_S:
             # Stamped before the sleep, so that it falls within the page that was up.
             self._change("asleep", self._looked_s, seconds=round(slept_s, 1))
-            if slept_s > _GLANCE_S:
+            if slept_s > GLANCE_S:
                 self.disturbed = "asleep"
             samples = []
         self._looked_s = now_s
@@ -114,12 +129,14 @@ class GazeWatch:
             and now_s - self._flowing_since_s >= _EYES_WINDOW_S
         ):
             self._gone_since_s = now_s - _EYES_WINDOW_S
-        needed = self.eyes_needed()
+        needed = not self._eyes_are_free()
         self._needed_since_s = min(self._needed_since_s, now_s) if needed else inf
+        if needed:
+            self._while_needed.update(sample.valid for sample in samples)
         if self._gone_since_s is None:
             return False
         missed_s = now_s - max(self._gone_since_s, self._needed_since_s)
-        if missed_s > _GLANCE_S:
+        if missed_s > GLANCE_S:
             self.disturbed = "no eyes"
         return missed_s >= _EYES_WINDOW_S or self.stopped == "no eyes"
 

@@ -8,14 +8,49 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from filelock import SoftFileLock, Timeout
+
 from experiment.session.stored import Session, session_folders
 from tracker import GazelabError
+from tracker.errors import reason
+
+_LOCK = ".starting"
+_LOCK_PATIENCE_S = 30.0
+_FOLDER_NAME = re.compile(r"(.*)_s(\d{1,9})_\d{4}-\d\d-\d\d_\d{6}(_\d+)?")
 
 
 def plain_id(participant: str) -> str:
     """Without what people type differently from one day to the next."""
-    folded = unicodedata.normalize("NFKC", participant).casefold()
-    return re.sub(r"(?<!\d)0+(?=\d)", "", "".join(folded.split()))
+    return re.sub(r"(?<!\d)0+(?=\d)", "", "".join(_caseless(participant).split()))
+
+
+def _caseless(participant: str) -> str:
+    """IDs that are equal in this form are one person's."""
+    return unicodedata.normalize("NFKC", participant).casefold().strip()
+
+
+def folder_stem(participant: str) -> str:
+    """The ID is in the header; the folder's name only has to be legal everywhere."""
+    return re.sub(r"[^\w-]+", "-", participant)[:40].strip("-") or "participant"
+
+
+@contextlib.contextmanager
+def starting(data: Path) -> Iterator[None]:
+    """Lets one session at a time read the history and take its place in it, on any computer."""
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        lock = SoftFileLock(data / _LOCK, timeout=_LOCK_PATIENCE_S).acquire()
+    except Timeout as error:
+        raise GazelabError(
+            f"Another session is still starting in {data}; try again, or delete {data / _LOCK} "
+            "if none is."
+        ) from error
+    except OSError as error:
+        raise GazelabError(
+            f"{data} cannot be written to ({reason(error)}); choose another data folder."
+        ) from error
+    with lock:
+        yield
 
 
 class History:
@@ -23,13 +58,23 @@ class History:
 
     def __init__(self, data: Path, participant: str) -> None:
         self.data = data
-        self.participant = participant
         self.everyone: list[Session] = []
-        for path in session_folders(data):
+        self._folders = session_folders(data)
+        for path in self._folders:
             with contextlib.suppress(GazelabError):  # a damaged session must not block new ones
                 self.everyone.append(Session(path))
+        known = sorted({session.participant for session in self.everyone})
+        same = (name for name in known if _caseless(name) == _caseless(participant))
+        self.participant = participant if participant in known else next(same, participant.strip())
+        """As the folder spells it already, if it differs only in case or surrounding blanks."""
+        self.similar = [
+            name
+            for name in known
+            if name != self.participant and plain_id(name) == plain_id(participant)
+        ]
+        """Other IDs that may be the same person's, such as P1 for P01."""
         self.own = sorted(
-            (session for session in self.everyone if session.participant == participant),
+            (session for session in self.everyone if session.participant == self.participant),
             key=lambda session: session.number,
         )
 
@@ -39,11 +84,19 @@ class History:
 
     @property
     def next_session(self) -> int:
-        return self.own[-1].number + 1 if self.own else 1
+        """A folder that cannot be opened still holds the number in its name."""
+        unread = set(self._folders) - {session.path for session in self.everyone}
+        names = filter(None, (_FOLDER_NAME.fullmatch(path.name) for path in unread))
+        stem = folder_stem(self.participant).casefold()
+        numbers = [int(name[2]) for name in names if name[1].casefold() == stem]
+        return 1 + max([*numbers, *(session.number for session in self.own)], default=0)
 
     @property
     def pages(self) -> int:
-        return int(self.own[-1].header["pages_before"]) + self.own[-1].pages if self.own else 0
+        total = 0
+        for session in self.own:
+            total = max(total, int(session.header.get("pages_before", 0))) + session.pages
+        return total
 
     def day_on(self, today: date) -> int:
         return len({session.started.date() for session in self.own} | {today})
@@ -62,4 +115,5 @@ class History:
             session.participant: int(session.header["group"])
             for session in self.everyone
             if (session.protocol_name, session.simulated) == (protocol, simulated)
+            and "group" in session.header
         }

@@ -28,6 +28,8 @@ class Options:
     sharing: Sharing = field(default_factory=Sharing)
     preview: Path | None = None
     """Where to save the screens as pictures, with no banner."""
+    found_stand_in: str | None = None
+    """What the tracker turned out to be, where its address does not tell, as with the emulator."""
 
     @property
     def simulated_eyes(self) -> bool:
@@ -40,5 +42,6 @@ class Options:
     @property
     def stand_in(self) -> str | None:
         """Why the session is not data from a person, if it is not."""
-        reasons = [devices.stand_in(self.address), "autopilot" if self.autopilot else None]
+        gaze = devices.stand_in(self.address) or self.found_stand_in
+        reasons = [gaze, "autopilot" if self.autopilot else None]
         return ", ".join(filter(None, reasons)) or None

@@ -16,6 +16,7 @@ from experiment.settings.texts import fill
 from stimuli import StimulusError
 from stimuli.areas import Size
 from stimuli.fonts import check_drawable, default_font, load_font
+from tracker.validation import Area
 
 GROUPS = 10_000
 """A seed's last four digits are the counterbalancing group, so the seed alone fixes the pages."""
@@ -30,6 +31,8 @@ class Plan:
     protocol: Protocol
     seed: int
     blocks: Sequence[PlannedBlock]
+    area: Area
+    """Holds the stimuli of every block."""
 
     @property
     def labels(self) -> list[str]:
@@ -102,7 +105,17 @@ def make_plan(materials: Materials, protocol: Protocol, style: Style, request: R
             planned.append(block.plan(planning))
     for problem in materials.unreadable():
         raise StimulusError(problem)
-    return Plan(protocol, request.seed, planned)
+    return Plan(protocol, request.seed, planned, _area(planned, style))
+
+
+def _area(blocks: Sequence[PlannedBlock], style: Style) -> Area:
+    boxes = [box for block in blocks for box in block.stimulus_boxes or [style.stimulus_area]]
+    return Area(
+        min(box.x_px for box in boxes) / style.width_px,
+        min(box.y_px for box in boxes) / style.height_px,
+        max(box.right for box in boxes) / style.width_px,
+        max(box.bottom for box in boxes) / style.height_px,
+    )
 
 
 def _cut_to(pages: int | None, block: Block, place: int, blocks: int) -> Block:

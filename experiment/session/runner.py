@@ -6,18 +6,22 @@ from functools import cache, partial
 
 from experiment.scenarios.base import Ends, PlannedBlock, Trial
 from experiment.screens.common import cross, message
-from experiment.screens.view import SKIP_PAGE
+from experiment.screens.view import ESCAPE
 from experiment.session.calibration import Calibrator
 from experiment.session.drift import Drift, check_drift
+from experiment.session.holds import Holds
 from experiment.session.models import labels_to_skip
 from experiment.session.pages import Pages
 from experiment.session.plan import Plan
+from experiment.session.positioning import help_into_position
 from experiment.session.questionnaire import ask_questionnaire
 from experiment.session.stage import Escape
 from experiment.session.stored import Session
+from tracker import GazelabError
 
 _DRIFTS_BEFORE_REVALIDATION = 3
-_UNATTENDED_WAIT_S = 15.0
+_POOR_PAGES_BEFORE_REVALIDATION = 3
+_LONGEST_DRAWING_S = 120.0
 _GOODBYE_S = 1.5
 
 
@@ -26,10 +30,10 @@ class Runner:
         self._plan, self._pages, self._stage = plan, pages, pages.stage
         self._texts = plan.protocol.texts
         self._calibrates = calibrate
-        self._calibrator = Calibrator(pages.stage, plan.protocol.calibration)
+        self._calibrator = Calibrator(pages.stage, plan.protocol.calibration, plan.area)
+        self._holds = Holds(pages.stage)
         self._cross = cache(partial(cross, pages.stage.style))
-        self._drifts = 0
-        self._carry_on_without_gaze = False
+        self._drifts = self._poor_pages = 0
 
     def run(self) -> None:
         stage, texts = self._stage, self._texts
@@ -52,7 +56,7 @@ class Runner:
         end_s = _GOODBYE_S + stage.show(
             message(stage.style, "goodbye", self._texts.goodbye_title, self._texts.goodbye)
         )
-        while stage.next_frame().t_s < end_s:
+        while (frame := stage.next_frame()).t_s < end_s and ESCAPE not in frame.inputs:
             pass
 
     def _run_block(self, number: int, block: PlannedBlock) -> None:
@@ -86,46 +90,79 @@ class Runner:
             }
             if skips:
                 pages.context["skips_labels"] = ";".join(skips)
+            if problem := stage.display.timing_problem:
+                pages.context["timing_problem"] = problem
             place = "practice" if done < 0 else block.progress(done + 1, ends)
             pages.title = f"{settings.scenario}, {place}"
+            self._run_trial(trial, ends)
+
+    def _run_trial(self, trial: Trial, ends: Ends) -> None:
+        watch, earlier = self._stage.gaze_watch, len(ends)
+        watch.take_lost_share()
+        with watch.needing_eyes(until=lambda: len(ends) > earlier):
             trial.run()
+        poor = watch.take_lost_share() > self._plan.protocol.quality.max_eyes_lost
+        self._poor_pages = self._poor_pages + 1 if poor else 0
+        if self._poor_pages >= _POOR_PAGES_BEFORE_REVALIDATION:
+            watch.disturbed = "no eyes"
 
     def _lead_up_to(self, trial: Trial, skips: Sequence[str]) -> Drift:
-        """Make sure of the tracker and show the cross, while a thread draws the page."""
-        stage = self._stage
+        """Make sure of the gaze and show the cross, while a thread draws the page."""
+        stage, watch = self._stage, self._stage.gaze_watch
         drawing = stage.folder.painter.submit(self._draw, trial, skips)
         fixation = self._cross(trial.start_px)
         limit_deg = self._plan.protocol.calibration.max_drift_deg
-        # An autopilot on a real tracker has no eyes to wait for.
-        has_eyes = not (
-            stage.unattended and stage.participant and not stage.participant.steers_eyes
-        )
+        # Under the autopilot, nobody in front of a real tracker is asked to look at the cross,
+        patient = not (stage.unattended and stage.participant and not stage.participant.steers_eyes)
+        # and there may be nobody at all.
+        needs_eyes = watch.eyes_ever_seen or not stage.unattended
         while True:
-            stage.insist(self._wait_for_operator)
-            stage.insist(self._wait_for_tracker)
+            self._holds.wait()
             if stage.recalibration_wanted:
                 stage.log("operator", action="recalibrate")
                 self._calibrator.run(calibrate_first=True)
                 continue
+            if watch.disturbed and needs_eyes and not watch.silent:
+                needs_eyes = self._find_eyes_again()
+                continue
             if trial.announce:
                 trial.announce()
             try:
-                drift = check_drift(stage, fixation, limit_deg, has_eyes and not stage.gaze.lost)
+                with watch.needing_eyes():
+                    drift = check_drift(
+                        stage, fixation, limit_deg, patient=patient, needs_eyes=needs_eyes
+                    )
+                if not stage.wait_for_work(drawing, _LONGEST_DRAWING_S):
+                    raise GazelabError(f"The next page was not drawn in {_LONGEST_DRAWING_S:g} s")
             except Escape:
                 stage.offer_to_end()
                 continue
-            if stage.gaze.lost and not self._carry_on_without_gaze:
+            if self._holds.needed:
                 continue
-            self._drifts = 0 if drift.passed or not has_eyes else self._drifts + 1
+            if needs_eyes and not watch.silent and (watch.disturbed or drift.error_deg is None):
+                watch.disturbed = watch.disturbed or "no eyes"
+                continue
+            missed = patient and drift.error_deg is not None and not drift.passed
+            self._drifts = self._drifts + 1 if missed else 0
             stage.log("drift_check", error_deg=drift.error_deg, passed=drift.passed)
-            if not (
-                self._revalidate_if_drifted() or stage.recalibration_wanted or stage.pause_wanted
-            ):
+            if not (self._revalidate_if_drifted() or stage.recalibration_wanted):
                 break
-        drawing.result()
         for view in trial.views:
             stage.display.load(view)
         return drift
+
+    def _find_eyes_again(self) -> bool:
+        """False if the operator goes on without them, which holds for one page."""
+        stage, watch = self._stage, self._stage.gaze_watch
+        stage.terminal.say("Paused until the participant is in place; F2 shows a page regardless.")
+        stage.log("pause", reason=watch.disturbed)
+        if not stage.insist(partial(help_into_position, stage, needs_eyes=True)):
+            stage.log("operator", action="go_on_without_gaze")
+            return False
+        watch.disturbed, self._poor_pages = None, 0
+        if self._calibrates and not stage.recalibration_wanted:
+            self._calibrator.run(calibrate_first=False, in_position=True)
+        return True
 
     def _draw(self, trial: Trial, skips: Sequence[str]) -> None:
         for view in trial.views if self._stage.display.visible else ():
@@ -141,34 +178,6 @@ class Runner:
         if self._calibrates:
             self._calibrator.run(calibrate_first=False)
         return self._calibrates
-
-    def _wait_for_operator(self) -> None:
-        stage, texts = self._stage, self._texts
-        if not stage.pause_wanted:
-            return
-        stage.terminal.say("Paused; F4 goes on.")
-        stage.log("pause", reason="operator")
-        stage.show(message(stage.style, "paused", texts.paused_title, texts.paused))
-        for _ in stage.frames():
-            if not stage.pause_wanted or stage.recalibration_wanted:
-                return
-
-    def _wait_for_tracker(self) -> None:
-        stage, texts = self._stage, self._texts
-        self._carry_on_without_gaze &= stage.gaze.lost
-        if not stage.gaze.lost or self._carry_on_without_gaze:
-            return
-        stage.terminal.warn("paused until the tracker is back; F2 goes on without it")
-        stage.log("pause", reason="tracker lost")
-        onset_s = stage.show(message(stage.style, "lost", texts.lost_title, texts.lost))
-        for frame in stage.frames():
-            if not stage.gaze.lost:
-                return
-            gave_up = stage.unattended and frame.t_s - onset_s > _UNATTENDED_WAIT_S
-            if gave_up or SKIP_PAGE in frame.inputs:
-                stage.log("operator", action="go_on_without_gaze")
-                self._carry_on_without_gaze = True
-                return
 
     def _take_break(self) -> None:
         stage, texts = self._stage, self._texts

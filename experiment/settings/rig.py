@@ -1,14 +1,17 @@
 """The rig file: what belongs to one lab's computer, rather than to a study."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from experiment.display import Monitor
 from experiment.settings.base import LocalPath, Settings
 from tracker import GazelabError, Screen, devices
+from tracker.files.text import read_text
 
 DEFAULT_FILE = Path("rig.toml")
 
@@ -19,7 +22,7 @@ _MM_IN = {
     **dict.fromkeys(("in", "inch", "inche", '"', "\u201d", "\u2033"), 25.4),
 }
 _LENGTH = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(\D*?)s?\.?")
-_PUBLISH = re.compile(r"(?:tcp://[^\s/]+:)?0*([1-9][0-9]{0,4})|ipc://\S+")
+_PUBLISH = re.compile(r"(?:(?:tcp|e?pgm|wss?)://[^\s/]+:)?0*([1-9][0-9]{0,4})|ipc://\S+")
 
 
 def length_mm(typed: str, unit: str = "mm") -> float:
@@ -46,7 +49,7 @@ def publish_place(given: Any) -> int | str | None:
 def _well_formed(address: str) -> str:
     try:
         if address:
-            devices.parse_address(address)
+            devices.check_address(address)
     except GazelabError as error:
         raise ValueError(error) from error
     return address
@@ -129,3 +132,10 @@ class Rig(Settings):
         width_mm, height_mm = self.width_mm / whole[0], self.height_mm / whole[1]
         size_mm = round(width_mm * size_px[0], 1), round(height_mm * size_px[1], 1)
         return Screen(*size_px, *size_mm, self.distance_mm)
+
+
+def save_rig(path: Path, values: Mapping[str, float]) -> None:
+    """Adds keys to the file, or makes it. All else in it stays, comments too."""
+    document = tomlkit.parse(read_text(path, limit_mb=1) if path.exists() else "")
+    document.update(values)
+    path.write_bytes(tomlkit.dumps(document).encode())
