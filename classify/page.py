@@ -51,6 +51,12 @@ class Page:
     derived: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     """Results that several models need of this page, such as its fixations, kept by name."""
 
+    @property
+    def has_gaze(self) -> bool:
+        """A page without any gets no label."""
+        rows = self.fixations if self.samples is None else self.samples
+        return rows is not None and not np.isnan(rows[:, -1]).all()
+
     def without_samples(self) -> "Page":
         """A large study has no room for them. What was derived from them so far is kept."""
         page = replace(self, samples=None, pupil=None)

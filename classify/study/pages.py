@@ -8,12 +8,14 @@ import polars as pl
 
 from classify.page import Floats, Page, Truth, picture_frame, skipped_labels
 from classify.pupil import PUPIL_COLUMNS, pupil_trace
+from classify.quality import Limits, coverage, is_scored, verdict
 from classify.scene import SavedScene
 from classify.study.pictures import PictureOf
 from classify.study.tables import KEY, Study
 from tracker import Screen
 
 _INDEX = "__page"
+_VERDICT = {"usable": pl.Int8, "unusable_because": pl.String}
 
 
 class Entry(NamedTuple):
@@ -44,9 +46,19 @@ class Entry(NamedTuple):
         return bool(self.row.get("simulated"))
 
     @property
+    def usable(self) -> bool:
+        return self.row.get("usable") != 0
+
+    @property
     def scored(self) -> bool:
-        left_out = self.row.get("practice") or self.row.get("wrong_task")
-        return not left_out and self.row.get("complete") != 0
+        return is_scored(self.row)
+
+    @property
+    def aoi_rows(self) -> list[dict[str, Any]]:
+        """What a scoreboard needs of the `aois` table."""
+        targets = self.truth.get("target", np.full(len(self.giveaway), np.nan))
+        columns = zip(self.page.aois, targets.tolist(), self.giveaway.tolist(), strict=True)
+        return [{"aoi": aoi, "target": target, "giveaway": given} for aoi, target, given in columns]
 
 
 class _ByPage:
@@ -86,7 +98,7 @@ def entries(
     study: Study, picture_of: PictureOf | None = None, keep_scales: bool = False
 ) -> Iterator[Entry]:
     """Without `picture_of`, no page has a scene. `keep_scales` is for `Entry.as_recorded`."""
-    pages = study["pages"]
+    pages = judged(study)["pages"]
     order = [name for name in ("participant", "order") if name in pages.columns]
     pages = pages.sort(order, maintain_order=True).with_row_index(_INDEX)
     boxes = ["x_px", "y_px", "w_px", "h_px"]
@@ -129,6 +141,31 @@ def entries(
         truth = {} if row.get("complete") == 0 else row | {"target": aois[index][:, 4]}
         entry = Entry(row, page, truth, aois[index][:, 5], samples[index][:, 3].copy())
         yield entry._replace(with_scales=whole) if keep_scales and page is not whole else entry
+
+
+def judged(study: Study) -> Study:
+    """With a verdict on every page. One that the `pages` table already gives is kept.
+
+    Other pages are judged as a session's are, from their samples and by the usual limits.
+    """
+    pages = study["pages"].with_row_index(_INDEX)
+    if "usable" in pages.columns and not pages["usable"].has_nulls():
+        return study
+    samples = _ByPage(study.get("samples"), pages, ["t_ms", "x_px"], "t_ms")
+    fixations = _ByPage(study.get("fixations"), pages, ["x_px"])
+    verdicts = []
+    for index, row in enumerate(pages.iter_rows(named=True)):
+        facts = {name: row.get(name) for name in ("complete", "wrong_task", "questions_left")}
+        facts["samples"] = int((~np.isnan(fixations[index])).sum())
+        if len(gaze := samples[index]):
+            t_ms, x_px = gaze.T
+            if "invalid_samples" not in row or row.get("duration_ms") is None:
+                # Other programs' times and durations need not count from the same onset.
+                t_ms, row["duration_ms"] = t_ms - t_ms[0], t_ms[-1] - t_ms[0]
+            facts |= coverage(t_ms, x_px, row["duration_ms"])._asdict()
+        given = {name: row.get(name) for name in _VERDICT}
+        verdicts.append(verdict(facts, Limits()) if given["usable"] is None else given)
+    return {**study, "pages": study["pages"].with_columns(pl.DataFrame(verdicts, _VERDICT))}
 
 
 def _screen(row: dict[str, Any]) -> Screen | None:

@@ -1,22 +1,22 @@
 """The sessions in the data folder. Only what has changed is read again."""
 
+import contextlib
+import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from experiment.console.course import Course
-from experiment.console.signal import loss_on_pages
-from experiment.console.tail import Tail
+from experiment.console.pages import progress, quality
+from experiment.export.sources import DAMAGE as DAMAGE
+from experiment.export.sources import describe_damage
 from experiment.session import stored
 from experiment.session.control import running
-from experiment.session.stored import Session
+from experiment.session.progress import why_not_resumable
+from experiment.session.stored import Session, damage_in_words
 from tracker import GazelabError
 
 ROWS = 25
-_NOT_LISTED = ("labels", "view", "response")
-DAMAGE = (GazelabError, OSError, LookupError, TypeError, ValueError)
-"""What reading a damaged session can raise."""
 Row = dict[str, Any]
 
 
@@ -45,7 +45,7 @@ class Catalogue:
                     sessions[name] = same if same and same.parts else Session(path)
                     self._stamps[name] = stamp
                 except DAMAGE as error:
-                    damaged[name] = str(error)
+                    damaged[name] = describe_damage(path, error)
             self.sessions, self._damaged = sessions, damaged
             live = [name for name, session in sessions.items() if self._runs(session)]
             self.running = max(live, key=lambda name: sessions[name].started, default=None)
@@ -60,7 +60,7 @@ class Catalogue:
         self.scan()
         sessions, sought = self.sessions, search.strip().casefold()
         rows: list[Row] = [
-            {"id": name, "state": "damaged", "problem": problem}
+            {"id": name, "state": "damaged", "problem": problem, "participant": None}
             for name, problem in self._damaged.items()
             if sought in name.casefold()
         ]
@@ -74,8 +74,9 @@ class Catalogue:
         for row in shown:
             if session := sessions.get(row["id"]):
                 row |= self._detail(row["id"], session)
-                last = newest[session.participant] == session.number
-                row["resumable"] = last and row["state"] == "unfinished" and bool(session.protocol)
+                row["resumable"] &= (
+                    newest[session.participant] == session.number and not self.running
+                )
         return {
             "rows": shown,
             "found": len(rows),
@@ -85,11 +86,14 @@ class Catalogue:
         }
 
     def loss(self, session: str) -> float | None:
-        """Apart from the list, which need not wait while every sample is read."""
+        """Apart from the list, which need not wait while every file is read and checked.
+
+        The session's row has all that this finds from then on.
+        """
         opened = self.open(session)
         details = self._detail(session, opened)
-        if "loss" not in details and details["state"] in ("finished", "unfinished"):
-            details["loss"] = loss_on_pages(opened)
+        if "loss" not in details and details["state"] != "running":
+            details |= {"loss": None} | _read_details(opened.path, runs=False, thorough=True)
         return details.get("loss")
 
     def _runs(self, session: Session) -> bool:
@@ -102,15 +106,10 @@ class Catalogue:
         return runs
 
     def _detail(self, name: str, session: Session) -> Row:
-        files = [session.path / stored.NOTES, *(part.path / stored.LOG for part in session.parts)]
         runs = self._runs(session)
-        stamp = (session.started, runs, *map(_size, files))
+        stamp = session.started, runs, _stamps(session.path)
         if self._details.get(name, [None])[0] != stamp:
-            try:
-                details = _read_details(Session(session.path), runs)
-            except DAMAGE as error:
-                details = {"state": "damaged", "problem": f"{session.path} is damaged ({error})."}
-            self._details[name] = stamp, details
+            self._details[name] = stamp, _read_details(session.path, runs, thorough=False)
         return self._details[name][1]
 
 
@@ -126,18 +125,34 @@ def describe(name: str, session: Session) -> Row:
     }
 
 
-def _read_details(session: Session, runs: bool) -> Row:
-    course = Course()
-    for part in session.parts:
-        for event in Tail(part.path / stored.LOG, _NOT_LISTED).new():
-            course.add(event)
-    finished = course.run.ending == "finished" if session.protocol else session.complete
-    return {
-        "state": "running" if runs else "finished" if finished else "unfinished",
-        **course.quality(),
-        "flagged": len(session.flagged),
-        "notes": sum(note["kind"] == "note" for note in session.notes),
-    }
+def _read_details(path: Path, runs: bool, thorough: bool) -> Row:
+    try:
+        session = Session(path)
+        damage = [] if runs else session.verify(thorough)
+        course = session.course
+        state = "running" if runs else "finished" if session.complete else "unfinished"
+        return {
+            "state": "damaged" if damage else state,
+            "problem": damage_in_words(path, damage),
+            "resumable": not (runs or why_not_resumable(session, session.number, damage)),
+            **progress(course),
+            **(quality(course) if thorough else {}),
+            "accuracy_deg": course.accuracy_deg,
+            "flagged": len(session.flagged),
+            "notes": sum(note["kind"] == "note" for note in session.notes),
+        }
+    except DAMAGE as error:
+        return {"state": "damaged", "problem": describe_damage(path, error), "resumable": False}
+
+
+def _stamps(session: Path) -> set[tuple[str, int, int]]:
+    """These change whenever one of its files does."""
+    stamps = set()
+    for folder in (session, *stored.parts(session)):
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                stamps.add((entry.path, entry.stat().st_size, entry.stat().st_mtime_ns))
+    return stamps
 
 
 def _newest_numbers(sessions: Iterable[Session]) -> dict[str, int]:

@@ -2,26 +2,27 @@
 
 import base64
 import contextlib
-from datetime import datetime, timedelta
-from pathlib import Path
+import json
 from typing import Any
 
 from experiment.console.catalogue import describe
-from experiment.console.course import Course, in_words
-from experiment.console.scoring import page_row, running_scores
+from experiment.console.pages import page_row, progress, quality, running_scores
 from experiment.console.signal import Signal
-from experiment.console.tail import Tail
+from experiment.console.timeline import in_words, timeline
 from experiment.session import stored
 from experiment.session.control import Control, running
-from experiment.session.stored import Event, Session
-from tracker import recording
-from tracker.recording.reader import read_versioned
+from experiment.session.course import Course
+from experiment.session.history import History
+from experiment.session.progress import why_not_resumable
+from experiment.session.stored import Session, damage_in_words
 
 _SILENT_S = 1.5
 _EYES_LOST_S = 2.0
 _HIGH_LOSS = 0.4
 _NEED_GAZE = ("cross", "target")
 _TIMELINE_LENGTH = 300
+_FREQUENT = ("view", "dropped_frames", "drift_check", "marker", "calibration_point")
+"""Events that change nothing in the record."""
 
 
 class Follower:
@@ -31,87 +32,68 @@ class Follower:
         self._start_over()
 
     def _start_over(self) -> None:
-        self.course = Course()
-        self.lost: str | None = None
-        """Why the tracker has dropped out, while it has."""
         self.warning: dict[str, str] | None = None
         """The newest, which stays up until the operator has dismissed it."""
-        self._signal = Signal(self.session.path)
-        self._tails: tuple[Tail, Tail] | None = None
-        self._notes = Tail(self.session.path / stored.NOTES)
-        self._flagged: set[str] = set()
-        self._timeline: list[tuple[datetime, str, str]] = []
-        self._process_s = 0.0
-        self._epoch: datetime | None = None
-        """The date and time at which the part's clock read zero."""
+        self._signal: Signal | None = None
+        self._seen = self._seen_notices = 0
+        self._state: object = None
         self._record: dict[str, Any] | None = None
+        self._quality: dict[str, Any] = {}
         self._picture: tuple[int, str] | None = None
 
+    @property
+    def course(self) -> Course:
+        return self.session.course
+
+    @property
+    def lost(self) -> str | None:
+        """Why the tracker has dropped out, while it has."""
+        outage = self.course.run.outages.now
+        return outage.reason if outage else None
+
     def update(self) -> None:
-        path = self.session.path
+        path, ran = self.session.path, self.running
         if (stored.parts(path) or [path]) != [part.path for part in self.session.parts]:
             self.session = Session(path)
             self._start_over()
-        # Asked first: once it has stopped, the log that is read next is whole.
+        # Asked first: once it has stopped, the files that are read next are whole.
         self.running = running(self.session)
-        if self._tails is None:
-            for part in self.session.parts:
-                self._tails = Tail(part.path / stored.LOG), Tail(part.path / recording.NOTICES)
-                self._signal, self._epoch, self.lost = Signal(part.path), None, None
-                self.warning = None
-                self._read(part.path, *self._tails)
-            if not self.session.protocol and self.session.complete:
-                self.course.run.ending = "finished"  # one by `tracker.connect` has no log
-        else:
-            self._read(self.session.parts[-1].path, *self._tails)
-        for note in self._notes.new():
-            self._take_note(note)
-        if self.running:
+        if ran and not self.running:
+            self.session = Session(path)  # for its seal
+        session = self.session
+        session.refresh()
+        session.measure(self.running)
+        changed = self._take_events()
+        gaze = [page.gaze for page in self.course.pages[-2:]]
+        state = session, self.running, len(session.notes), gaze
+        if changed or state != self._state:
+            self._state = state
+            self._record, self._quality = None, quality(self.course)
+        if self.running and session.parts[-1].log:
+            self._signal = self._signal or Signal(session.parts[-1].recording)
             self._signal.read()
 
-    def _read(self, part: Path, log: Tail, notices: Tail) -> None:
-        for event in log.new():
-            self.course.add(event)
-            if event["kind"] not in ("view", "dropped_frames", "drift_check"):
-                self._record = None
-            if event["kind"] == "process":
-                self._process_s = event["t_s"]
-            elif event["kind"] == "start":
-                self._epoch = _began(part) - timedelta(seconds=self._process_s)
-            if (text := self._tell(event)) and event["kind"] == "warning":
+    def _take_events(self) -> bool:
+        """Returns whether any of the new ones shows in the record."""
+        if not self.session.parts:
+            return False
+        part = self.session.parts[-1]
+        log, notices = part.log[self._seen :], part.notices[self._seen_notices :]
+        self._seen, self._seen_notices = len(part.log), len(part.notices)
+        for event in log:
+            if event["kind"] == "warning" and (said := in_words(event)):
                 # Not the session's name, since the browser remembers which were dismissed.
-                self.warning = {"key": f"{self.session.uid} {event['t_s']}", "text": text}
-        for notice in notices.new():
-            if notice["kind"] in ("lost", "back"):
-                self.lost, self._record = notice.get("reason"), None
-                self._tell(notice)
-
-    def _tell(self, event: Event) -> str | None:
-        """Puts it in the timeline, if it belongs there, and returns its text."""
-        if not (self._epoch and (said := in_words(event))):
-            return None
-        self._timeline.append((self._epoch + timedelta(seconds=event["t_s"]), *said))
-        return said[1]
-
-    def _take_note(self, note: Event) -> None:
-        page, self._record = note["page"], None
-        if note["kind"] == "flag":
-            (self._flagged.add if note["wrong_task"] else self._flagged.discard)(page)
-            said = (
-                "plain",
-                f"{page} {'flagged as the wrong task' if note['wrong_task'] else 'unflagged'}",
-            )
-        else:
-            said = "note", note["text"]
-        self._timeline.append((datetime.fromisoformat(note["written"]), *said))
+                self.warning = {"key": f"{self.session.uid} {event['t_s']}", "text": said[1]}
+        return any(event["kind"] not in _FREQUENT for event in (*log, *notices))
 
     def alarms(self) -> list[dict[str, str]]:
         """What is wrong just now, the gravest first."""
         run = self.course.run
         begun = run.view or not self.session.protocol  # a plain recording shows nothing
-        if not (self.running and begun) or run.ending:
+        if not (self.running and begun and self._signal) or run.ending:
             return []
-        if self.lost or self._signal.silent_s > _SILENT_S:
+        stopped = run.stops.now and run.stops.now.reason
+        if self.lost or stopped == "no samples" or self._signal.silent_s > _SILENT_S:
             text = "Check its cable and software. The session waits before the next page."
             why = f" ({self.lost})" if self.lost else ""
             return [
@@ -119,9 +101,12 @@ class Follower:
             ]
         if not run.view:
             return []
-        if run.page or run.view["name"] in _NEED_GAZE:
+        if run.hidden.now:
+            text = "Bring it to the front. The session waits before the next page."
+            return [{"tone": "bad", "title": "The participant's window is covered", "text": text}]
+        if run.page or run.view["name"] in _NEED_GAZE or stopped == "no eyes":
             text = "Check the participant's position, glasses and the light."
-            if self._signal.eyes_lost_s > _EYES_LOST_S:
+            if stopped == "no eyes" or self._signal.eyes_lost_s > _EYES_LOST_S:
                 return [{"tone": "bad", "title": "Eyes not found", "text": text}]
             if run.page and self._signal.loss_since(run.view["t_s"]) > _HIGH_LOSS:
                 return [{"tone": "warn", "title": "Much gaze is being lost", "text": text}]
@@ -136,33 +121,45 @@ class Follower:
         """What changes from moment to moment."""
         run = self.course.run
         live = self.running and not run.ending
-        flowing = live and not self.lost and self._signal.silent_s < _SILENT_S
+        signal = self._signal if live and not self.lost else None
+        flowing = signal and signal.silent_s < _SILENT_S
         return {
             "id": self.name,
             "live": live,
             "view": run.view if live else None,
             "page": run.page.name if live and run.page else None,
             "pause_wanted": run.pause_wanted,
-            "signal": self._signal.measures(run.correction) if flowing else None,
-            **self.course.quality(),
+            "signal": signal.measures(run.correction) if signal and flowing else None,
+            **progress(self.course),
+            **self._quality,
         }
 
     def record(self) -> dict[str, Any]:
         """What changes now and then. It is the same object until it does."""
-        if self._record is None or self._record["running"] != self.running:
-            course, flagged, screen = self.course, self._flagged, self.session.screen
+        if self._record is None:
+            session, course, screen = self.session, self.course, self.session.screen
             showing = course.run.page if self.running else None
-            timeline = sorted(self._timeline, key=lambda entry: entry[0])[-_TIMELINE_LENGTH:]
-            self._record = {
+            damage = [] if self.running else session.verify()
+            resumable = not (self.running or session.complete) and not why_not_resumable(
+                session, History(session.path.parent, session.participant).next_session - 1, damage
+            )
+            record = {
                 "id": self.name,
-                "about": describe(self.name, self.session),
+                "about": describe(self.name, session),
                 "running": self.running,
+                "resumable": resumable,
+                "problem": damage_in_words(session.path, damage),
                 "screen": [screen.width_px, screen.height_px],
                 "distance_mm": screen.distance_mm,
-                "pages": [page_row(p, flagged, p is showing) for p in course.pages.values()],
-                "scores": running_scores(course.pages.values(), flagged),
-                "timeline": [(when.isoformat(), *said) for when, *said in timeline],
+                "pages": [page_row(course, page, page is showing) for page in course.pages],
+                "scores": running_scores(course),
+                "timeline": [
+                    (when.isoformat(), *said)
+                    for when, *said in timeline(session)[-_TIMELINE_LENGTH:]
+                ],
             }
+            # A browser's JSON has no NaN.
+            self._record = json.loads(json.dumps(record), parse_constant=lambda _: None)
         return self._record
 
     def picture(self) -> tuple[int, str] | None:
@@ -173,8 +170,3 @@ class Follower:
                 encoded = base64.b64encode(newest[1].read_bytes()).decode()
                 self._picture = newest[0], f"data:image/jpeg;base64,{encoded}"
         return self._picture
-
-
-def _began(part: Path) -> datetime:
-    header = read_versioned(part / recording.HEADER, recording.FORMAT)
-    return datetime.fromisoformat(header["started"])

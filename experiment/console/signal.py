@@ -1,46 +1,41 @@
 """The state of the gaze signal, read from the end of a growing recording."""
 
-import contextlib
-import csv
 import math
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiment.session.stored import Part, Session
 from tracker import recording
 from tracker.correction import Correction
-from tracker.recording.reader import Samples
+from tracker.recording.reader import Recording, Samples, row_type
 from tracker.samples import SAMPLE_TYPES
 
-_ROW = np.dtype([(name, "<" + kind) for name, kind in SAMPLE_TYPES.items()])
 _WINDOW_S = 5.0
 _MOST_ROWS = 10_000
 _TRAIL_S = 0.8
 _TRAIL_POINTS = 60
 _EYES_S = 0.4
 """Longer than a blink."""
-_LAST_ROW_BYTES = 4096
 
 
 class Signal:
-    def __init__(self, part: Path) -> None:
-        self._part = part
+    def __init__(self, growing: Recording) -> None:
+        self._recording = growing
         self._rows = 0
-        self._recent: Samples = np.empty(0, _ROW)
+        self._recent: Samples = np.empty(0, row_type(SAMPLE_TYPES))
         self._grew_at = perf_counter()
 
     def read(self) -> None:
-        path = self._part / recording.SAMPLES
-        rows = path.stat().st_size // _ROW.itemsize if path.exists() else 0
+        path = self._recording.folder / recording.SAMPLES
+        rows = path.stat().st_size // self._recording.row_type.itemsize if path.exists() else 0
         if rows > self._rows:
             first = max(self._rows, rows - _MOST_ROWS)
-            new = np.fromfile(path, _ROW, count=rows - first, offset=first * _ROW.itemsize)
-            self._recent = _last(np.concatenate([self._recent, new]), _WINDOW_S)
-            self._rows, self._grew_at = rows, perf_counter()
+            new, sound = self._recording.rows(first)
+            if len(new):
+                self._recent = _last(np.concatenate([self._recent, new]), _WINDOW_S)
+            self._rows, self._grew_at = first + len(sound), perf_counter()
 
     @property
     def silent_s(self) -> float:
@@ -73,38 +68,17 @@ class Signal:
             "loss": self.loss_since(-math.inf),
             "seen": _median(now["x_px"]) is not None,
             "eyes": eyes,
-            "places": self._places(),
+            "places": _places(now),
             "distance_mm": _median(now["eye_distance_mm"]),
         }
 
-    def _places(self) -> dict[str, list[float]]:
-        """Where each pupil is in the camera's picture, as fractions. Only Gazepoint says."""
-        path = max(self._part.glob("device-*.csv"), key=lambda p: (len(p.name), p), default=None)
-        places = {}
-        if path:
-            with contextlib.suppress(ValueError, LookupError, csv.Error), path.open("rb") as file:
-                header = file.readline()
-                file.seek(max(file.tell(), path.stat().st_size - _LAST_ROW_BYTES))
-                lines = header, file.read().split(b"\n")[-2]
-                fields = dict(zip(*csv.reader(line.decode() for line in lines), strict=True))
-                for eye, code in (("left", "L"), ("right", "R")):
-                    place = [float(fields[f"{code}PC{axis}"]) for axis in "XY"]
-                    if fields[f"{code}PV"] == "1" and math.isfinite(sum(place)):
-                        places[eye] = place
-        return places
 
-
-def loss_on_pages(session: Session) -> float | None:
-    """The share of the pages' samples that hold no gaze."""
-    lost = np.concatenate([[], *(_lost(part, not session.protocol) for part in session.parts)])
-    return float(lost.mean()) if len(lost) else None
-
-
-def _lost(part: Part, whole: bool) -> NDArray[np.bool_]:
-    samples = part.recording.samples() if part.recording else np.empty(0, _ROW)
-    lost: NDArray[np.bool_] = np.isnan(samples["x_px"])
-    edges = [event["t_s"] for event in part.log if event["kind"] in ("page", "page_end")]
-    return lost if whole else lost[np.searchsorted(edges, samples["t_s"], "right") % 2 == 1]
+def _places(samples: Samples) -> dict[str, list[float | None]]:
+    """Where each eye is in the tracker's view, if the tracker says."""
+    places = {
+        eye: [_median(samples[f"{eye}_place_{axis}"]) for axis in "xy"] for eye in ("left", "right")
+    }
+    return {eye: place for eye, place in places.items() if None not in place}
 
 
 def _last(samples: Samples, seconds: float) -> Samples:

@@ -28,6 +28,24 @@ MEANINGS = {
     "protocol": "The protocol's name.",
     "session_complete": "0 if the session was ended early or crashed.",
     "session_uid": "A fingerprint of the session, by which a withdrawal finds its models.",
+    "session_damaged": "1 if a file of the session is damaged; the damage table says which.",
+    "usable": "1 if the page counts in scores, training, annotations and analyses.",
+    "unusable_because": "Why it does not, with semicolons between the reasons.",
+    "expected_samples": "How many samples the page's duration and the tracker's rate call for.",
+    "longest_gap_ms": "The longest time on the page with no sample.",
+    "hidden_ms": "How long the page was covered by another window, or minimised.",
+    "validation_passed": "1 if the last validation before the page passed. Empty with none.",
+    "questions_left": "How many of the questions that follow the page were never answered.",
+    "timing_problem": "Why the page's onset may be off by a refresh or more, if it may.",
+    "damaged": "1 if some of the page's own gaze or log is lost.",
+    "learnt_from": "1 if the session's models adapted to the page.",
+    "damage.file": "A file of the session that is missing, cut short or altered.",
+    "damage.problem": "What is wrong with it.",
+    **{
+        f"{eye}_place_{axis}": f"Where the {eye} eye is in the tracker's view, from the {edge}."
+        for eye in ("left", "right")
+        for axis, edge in (("x", "left (0) to the right (1)"), ("y", "top (0) to the bottom (1)"))
+    },
     "wrong_task": "1 if the operator flagged the page as done under the wrong task.",
     **{
         f"similarity_{column}": text
@@ -60,8 +78,8 @@ MEANINGS = {
     "pages.concept": "The concept searched for.",
     "picture": "The page as it was shown.",
     "ended_by": "What ended the page.",
-    "complete": "0 if the page was skipped or cut off; it is then not scored or trained on.",
-    "gap": "1 if the tracker dropped out during the page.",
+    "complete": "0 if the page was skipped or cut off.",
+    "gap": "1 if the tracker dropped out during the page, or 0.5 s passed with no sample.",
     "dropped_frames": "Refreshes that the display missed during the page.",
     "targets_seen": "First 100: the targets looked at on this page.",
     "twice_aoi": "All-in-Page: the target that had to be looked at twice.",
@@ -139,7 +157,7 @@ MEANINGS = {
     "validation": "The validation's number in the session.",
     "passed": "1 if it met the protocol's thresholds.",
     "geometry": "Whether degrees rest on a measured or an assumed screen.",
-    "gaps.kind": "outage (the tracker dropped out) or missing (its counter skipped).",
+    "gaps.kind": "outage (no samples for a while) or missing (the tracker's counter skipped).",
     "reason": "What was seen of the outage.",
     "gaps.samples": "How many the counter skipped.",
     "log.kind": "The kind of event.",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from classify.quality import GAP_MS
 from experiment.export.tables import PartData, SessionTables, frame
 from tracker.samples import NO_COUNTER
 
@@ -16,6 +17,8 @@ _IN_OTHER_TABLES = {
     "page_end",
     "process",
     "page_columns",
+    "page_gaze",
+    "learnt",
     "labels",
     "response",
     "validation",
@@ -30,17 +33,30 @@ _NOT_DETAILS = ("kind", "t_s", "page", "memories", "buttons")
 
 def log_tables(tables: SessionTables) -> dict[str, pl.DataFrame]:
     parts = tables.parts
-    calibrations = list(_calibrations(tables))
     # Only the last answer to each question counts.
     responses = {(row["page"], row["item"]): row for part in parts for row in _responses(part)}
     made = {
-        "responses": frame(responses.values(), "page", "item", "value"),
-        "markers": frame((row for part in parts for row in _markers(part)), "page", "text"),
-        "calibrations": frame(calibrations, "eye"),
-        "gaps": frame((row for part in parts for row in _gaps(part)), "page", "kind"),
-        "notes": frame(_notes(tables), "page", "text"),
-        "log": frame((row for part in parts for row in _other_events(part)), "page", "kind"),
+        "responses": frame(responses.values(), "page item value", "rt_ms session_ms"),
+        "markers": frame((r for part in parts for r in _markers(part)), "page text", "session_ms"),
+        "calibrations": frame(
+            _calibrations(tables),
+            "eye notes geometry",
+            "x_px y_px accuracy_deg precision_deg loss session_ms",
+            "samples valid_samples validation passed",
+        ),
+        "gaps": frame(
+            (row for part in parts for row in _gaps(part)),
+            "page kind reason",
+            "session_ms duration_ms",
+            "samples",
+        ),
+        "notes": frame(_notes(tables), "page text", "session_ms"),
+        "log": frame(
+            (r for part in parts for r in _other_events(part)), "page kind details", "session_ms"
+        ),
     }
+    if tables.damage:
+        made["damage"] = frame((damage._asdict() for damage in tables.damage), "file problem")
     return {name: tables.stamp(table) for name, table in made.items()}
 
 
@@ -52,11 +68,11 @@ def _responses(part: PartData) -> Rows:
 
 
 def _markers(part: PartData) -> Rows:
-    for notice in part.notices:
+    for notice in part.part.notices:
         if notice["kind"] == "marker":
             t_s = notice["t_s"]
             yield {
-                "page": part.page_at(t_s),
+                "page": part.run.page_at(t_s),
                 "text": notice["text"],
                 "session_ms": part.session_ms(t_s),
             }
@@ -85,12 +101,23 @@ def _calibrations(tables: SessionTables) -> Rows:
 
 
 def _gaps(part: PartData) -> Rows:
-    """Outages, and samples that the device counted but that never arrived."""
-    returns = [notice["t_s"] for notice in part.notices if notice["kind"] == "back"]
-    losses = [notice for notice in part.notices if notice["kind"] == "lost"]
-    last_s = max([part.end_s, *(notice["t_s"] for notice in part.notices)])
-    for lost, back_s in zip(losses, [*returns, last_s], strict=False):
-        yield _gap(part, "outage", lost["t_s"], back_s) | {"reason": lost["reason"]}
+    """Outages, whether or not they were reported, and samples that the counter skipped."""
+    outages = part.run.outages
+    last_s = max([part.end_s, *(notice["t_s"] for notice in part.part.notices)])
+    for spell in outages.all:
+        end_s = min(spell.end_s, last_s)
+        yield _gap(part, "outage", spell.start_s, end_s) | {"reason": spell.reason}
+    edges_s = np.concatenate([[part.origin_s], part.t_s, [part.end_s]])
+    for index in np.flatnonzero(np.diff(edges_s) * 1000 > GAP_MS):
+        span = edges_s[index], edges_s[index + 1]
+        pages = [p.name for p in part.run.pages if p.onset_s < span[1] and span[0] < p.end_s]
+        if pages and not outages.within_s(*span):
+            found = {"page": pages[0], "reason": "no samples are stored"}
+            yield _gap(part, "outage", *span) | found
+    for t_s, seconds in part.run.sleeps:
+        after = np.searchsorted(edges_s, t_s + GAP_MS / 2000, "right").clip(1, len(edges_s) - 1)
+        if (edges_s[after] - edges_s[after - 1]) * 1000 <= GAP_MS:  # the clock slept too
+            yield _gap(part, "outage", t_s, t_s + seconds) | {"reason": "the computer was asleep"}
     counter, clock = part.samples["counter"], part.samples["clock_run"]
     skipped = (np.diff(counter) > 1) & (counter[:-1] != NO_COUNTER) & (np.diff(clock) == 0)
     for index in np.flatnonzero(skipped):
@@ -100,7 +127,7 @@ def _gaps(part: PartData) -> Rows:
 
 def _gap(part: PartData, kind: str, start_s: float, end_s: float) -> dict[str, Any]:
     return {
-        "page": part.page_at(start_s),
+        "page": part.run.page_at(start_s),
         "kind": kind,
         "session_ms": part.session_ms(start_s),
         "duration_ms": round(float(end_s - start_s) * 1000, 3),
@@ -108,11 +135,11 @@ def _gap(part: PartData, kind: str, start_s: float, end_s: float) -> dict[str, A
 
 
 def _other_events(part: PartData) -> Rows:
-    for event in sorted([*part.part.log, *part.notices], key=lambda event: event["t_s"]):
+    for event in sorted([*part.part.log, *part.part.notices], key=lambda event: event["t_s"]):
         if event["kind"] not in _IN_OTHER_TABLES:
             details = {name: value for name, value in event.items() if name not in _NOT_DETAILS}
             yield {
-                "page": event.get("page") or part.page_at(event["t_s"]),
+                "page": event.get("page") or part.run.page_at(event["t_s"]),
                 "kind": event["kind"],
                 "session_ms": part.session_ms(event["t_s"]),
                 "details": json.dumps(details, ensure_ascii=False),

@@ -1,8 +1,10 @@
 """Exports one session, or one participant's tables, into a scratch folder of its own.
 
-Nothing reaches the export until a piece is whole, so a damaged session leaves no rows behind.
+Nothing reaches the export until its piece is done, so a session that cannot be read leaves no
+stray rows behind.
 """
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +22,7 @@ from experiment.export.session_files import copy_pictures_and_models, write_devi
 from experiment.export.sources import DAMAGE, describe_damage
 from experiment.export.table_files import FORMULA, holds
 from experiment.export.tables import SessionTables
-from experiment.session.stored import Session
+from experiment.session.stored import Session, damage_in_words
 from tracker import GazelabError
 
 FILES = "files"
@@ -44,19 +46,22 @@ class Piece:
     folder: Path
     """Holds each table as `NAME.arrow`."""
     damage: str | None = None
+    """What of its session is not in it."""
 
 
 def session_piece(path: Path, recipe: Recipe, folder: Path) -> Piece:
     files = folder / FILES
     files.mkdir(parents=True)
     try:
-        _keep(_session_tables(SessionTables(Session(path)), recipe, files), recipe, folder)
+        session = SessionTables(Session(path))
+        _keep(_session_tables(session, recipe, files), recipe, folder)
     except DAMAGE as error:
         # A full disk is not the session's fault.
         if isinstance(error, OSError) and not Path(error.filename or folder).is_relative_to(path):
             raise
+        shutil.rmtree(folder)
         return Piece(folder, describe_damage(path, error))
-    return Piece(folder)
+    return Piece(folder, damage_in_words(path, session.damage))
 
 
 def participant_piece(study: Study, recipe: Recipe, folder: Path) -> Piece:
@@ -105,7 +110,7 @@ def _keep(tables: Study, recipe: Recipe, folder: Path) -> None:
         pages = tables["pages"]
         if len(pages):
             write_runs(tables, recipe.subjects[pages["participant"][0]], folder / FILES)
-        tables = {"pages": pages}
+        tables = {name: tables[name] for name in ("pages", "damage") if name in tables}
     for name, table in tables.items():
         if name == "samples" and (recipe.format == "xlsx" or table.is_empty()):
             continue

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from classify.page import to_ms
 from experiment.export.sources import MODELS, START_FORMAT, starting_point
 from experiment.export.table_files import pack
-from experiment.export.tables import SessionTables
+from experiment.export.tables import PartData, SessionTables
 
 PICTURES = "pictures"
 DEVICE_SAMPLES = "device_samples"
@@ -28,12 +27,15 @@ def copy_pictures_and_models(session: SessionTables, out: Path, stem: str) -> pl
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(picture, target)
     if "picture" in pages.columns:
-        pages = pages.with_columns(picture=f"{PICTURES}/{stem}/" + pl.col("picture"))
+        whole = pl.col("page").is_in(list(session.page_pictures))
+        copy = f"{PICTURES}/{stem}/" + pl.col("picture")
+        pages = pages.with_columns(picture=pl.when(whole).then(copy))
     if credits := session.session.header.get("credits"):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "credits.txt").write_text("\n".join(credits) + "\n", "utf-8")
 
-    if start := starting_point(session.session):
+    start = starting_point(session.session)
+    if start and all(map(session.is_sound, start.models)):
         (out / MODELS).mkdir(exist_ok=True)
         names = []
         for path in start.models:
@@ -48,19 +50,33 @@ def copy_pictures_and_models(session: SessionTables, out: Path, stem: str) -> pl
 
 def write_device_samples(session: SessionTables, out: Path, stem: str, formulas: bool) -> None:
     """`formulas` says that the ID or a marker, which some devices echo, looks like one."""
-    files = [(part, text) for part in session.parts for text in part.device_fields()]
+    files = [(part, text) for part in session.parts for text in part.part.recording.device_fields()]
     if not files:
         return
     path = out / DEVICE_SAMPLES / f"{stem}.csv"
     path.parent.mkdir(exist_ok=True)
-    if len(files) == 1 and b'"' not in files[0][1]:
+    if len(files) == 1 and b'"' not in files[0][1] and not session.damage:
         part, text = files[0]
-        _stamp_lines(session, pl.Series(to_ms(part.t_s, part.origin_s)), text, path)
+        _stamp_lines(session, part.times_by_row(), text, path)
     else:
-        fields = pl.concat(session.device_samples(), how="diagonal")
+        fields = pl.concat((_timed(part, text) for part, text in files), how="diagonal")
         session.stamp(fields.sort("session_ms", maintain_order=True)).write_csv(path)
     if formulas or any(b"=" in text for _, text in files):
         pack(path)
+
+
+def _timed(part: PartData, text: bytes) -> pl.DataFrame:
+    """Rows whose own sample is not in the recording are left out."""
+    fields = pl.read_csv(
+        text, infer_schema=False, truncate_ragged_lines=True, encoding="utf8-lossy"
+    )
+    rows, session_ms = (
+        fields.drop_in_place("sample").cast(pl.Int64, strict=False),
+        part.times_by_row(),
+    )
+    kept = rows.is_between(0, len(session_ms) - 1)
+    timed = fields.filter(kept).insert_column(0, session_ms.gather(rows.filter(kept)))
+    return timed.drop_nulls("session_ms")
 
 
 def _stamp_lines(session: SessionTables, session_ms: pl.Series, text: bytes, path: Path) -> None:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from classify.models.base import Memory
-from classify.study.pages import Entry, entries
+from classify.quality import left_out
+from classify.study.pages import Entry, entries, judged
 from classify.study.pictures import picture_inside
 from classify.study.tables import KEY, Study, read_study, table_file
 from experiment.export.tables import SessionTables
-from experiment.session.stored import Session, session_folders
+from experiment.session.stored import Session, damage_in_words, session_folders
 from tracker import GazelabError
 from tracker.errors import reason
 from tracker.recording.reader import read_versioned
@@ -25,9 +26,11 @@ DAMAGE = (GazelabError, LookupError, TypeError, ValueError, OSError, pl.exceptio
 
 
 def describe_damage(session: Path, error: Exception) -> str:
-    if isinstance(error, GazelabError):
-        return str(error)
-    return f"{session} is damaged ({type(error).__name__}: {reason(error)[:120]})."
+    """Of a session that cannot be read at all."""
+    why = str(error)
+    if not isinstance(error, GazelabError):
+        why = f"it is damaged ({type(error).__name__}: {reason(error)[:120]})"
+    return f"{session} is left out: {why.rstrip('.')}."
 
 
 class StartingPoint(NamedTuple):
@@ -42,7 +45,7 @@ def starting_point(session: Session) -> StartingPoint | None:
     starts = session.events("start")
     if not (session.protocol and starts):
         return None
-    use_truth = session.protocol["learn_from_truth"]
+    use_truth = session.protocol.get("learn_from_truth", True)
     return StartingPoint(session.models, starts[0]["memories"], use_truth)
 
 
@@ -57,15 +60,17 @@ class Source:
             raise GazelabError(f"{path} is not a folder; name a session, or a folder of them.")
         self.path = path
         self.damaged: list[str] = []
-        """Why each session that was left out could not be read."""
+        """A sentence on each session that was read only in part, or not at all."""
         self.tables: Study | None = None
         self.sessions: list[Session] = []
         self.whole = True
         """False if simulated data were left out."""
+        self.left_out: str | None = None
+        """A sentence on its unusable pages, once `entries` has gone through them."""
         self._say = say
         self._simulated = self._real = pl.DataFrame()
         if table_file(path, "pages"):
-            self.tables = self._real_pages(read_study(path), with_simulated)
+            self.tables = judged(self._real_pages(read_study(path), with_simulated))
         else:
             self.sessions = self._find_sessions(with_simulated)
 
@@ -77,19 +82,31 @@ class Source:
             except DAMAGE as error:
                 self.damaged.append(describe_damage(session.path, error))
             else:
+                if said := damage_in_words(session.path, tables.damage):
+                    self.damaged.append(said)
                 yield tables
 
     def entries(self) -> Iterator[Entry]:
-        if self.tables is not None:
-            yield from entries(self.tables, partial(picture_inside, self.path))
-        for tables in self.each_session():
-            yield from tables.entries()
+        """Every page. At the end, it says how many of them are unusable."""
+        found: Iterator[Entry]
+        if self.tables is None:
+            found = (entry for tables in self.each_session() for entry in tables.entries())
+        else:
+            found = entries(self.tables, partial(picture_inside, self.path))
+        rows = []
+        for entry in found:
+            rows.append(entry.row)
+            yield entry
+        if (said := left_out(rows)) and said != self.left_out:
+            self.left_out = said
+            self._say(said)
 
     def starting_point(self, row: dict[str, Any]) -> StartingPoint | None:
         """For the session that a page belongs to."""
         for session in self.sessions:
             if (session.participant, session.number) == (row["participant"], row["session"]):
-                return starting_point(session)
+                start = starting_point(Session(session.path))
+                return start if start and all(map(session.is_whole_model, start.models)) else None
         if not row.get("models"):
             return None
         saved = read_versioned(self.path / MODELS / Path(row["models"]).name, START_FORMAT)
@@ -110,8 +127,7 @@ class Source:
     def raise_if_damaged(self) -> None:
         """Call this last: what could be read has been used, yet the result is not whole."""
         if self.damaged:
-            problems = "; ".join(problem.rstrip(".") for problem in self.damaged)
-            raise GazelabError(f"Left out {len(self.damaged)} session(s): {problems}.")
+            raise GazelabError(" ".join(dict.fromkeys(self.damaged)))
 
     def _find_sessions(self, with_simulated: bool) -> list[Session]:
         sessions = []
@@ -119,7 +135,7 @@ class Source:
             try:
                 sessions.append(Session(folder))
             except GazelabError as error:
-                self.damaged.append(str(error))
+                self.damaged.append(describe_damage(folder, error))
         if not sessions:
             self.raise_if_damaged()
             raise GazelabError(f"{self.path} holds no sessions and no pages.csv; check the path.")

@@ -8,6 +8,7 @@ import secrets
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -15,11 +16,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from experiment.screens.view import View
-from experiment.session import stored
+from experiment.session import control, stored
+from experiment.session.course import Run
 from experiment.session.history import History
-from tracker import GazelabError, Screen
+from tracker import GazelabError, Screen, recording
 from tracker.recording.appender import Appender, cannot_write
 from tracker.recording.folders import new_folder
+from tracker.recording.seal import seal
+from tracker.samples import SAMPLE_TYPES
 
 MAX_ID_LENGTH = 200
 _LIBRARIES = ("gazelab", "psychopy-lib", "numpy", "pillow", "lightgbm", "scikit-learn")
@@ -43,13 +47,20 @@ class SessionFolder:
     def __init__(self, path: Path, header: Mapping[str, Any]) -> None:
         self.path = path
         self.header = header
+        earlier = stored.Session(path)
+        earlier.measure()
+        self.course = earlier.course
+        """What has happened so far, in this run and the earlier ones."""
         self.part = path / stored.part_name(len(stored.parts(path)) + 1)
         self.part.mkdir()
+        self._running = ExitStack()
+        self._running.enter_context(control.held(self.part / control.RUNNING))
         self.painter = ThreadPoolExecutor(1)
         """Draws and compresses pictures, off the display's thread."""
         self.keeps_pictures = True
         self._saving: list[Future[None]] = []
         self._files = Appender(self.part)
+        self.course.runs.append(Run())
 
     @classmethod
     def create(
@@ -72,6 +83,7 @@ class SessionFolder:
             "started": now.isoformat(),
             "screen": asdict(screen),
             "labels": list(models),
+            "sample_types": SAMPLE_TYPES,
             "software": {"python": platform.python_version(), "system": platform.system()}
             | {name: version(name) for name in _LIBRARIES},
             **details,
@@ -82,17 +94,25 @@ class SessionFolder:
             for index, content in enumerate(models.values()):
                 stored.model_file(path, index).write_bytes(content)
             (path / stored.HEADER).write_text(json.dumps(header, indent=1), "utf-8")
+            seal(path, headers=[stored.HEADER])
             return cls(path, header)
-        except OSError as error:
+        except (OSError, GazelabError) as error:
             shutil.rmtree(path)
-            raise GazelabError(cannot_write(path, error)) from error
+            if isinstance(error, OSError):
+                raise GazelabError(cannot_write(path, error)) from error
+            raise
 
     @property
     def problem(self) -> str | None:
         return self._files.problem
 
     def log(self, kind: str, t_s: float, **details: Any) -> None:
-        self._files.append_json(stored.LOG, {"kind": kind, "t_s": t_s, **details})
+        event = {"kind": kind, "t_s": t_s, **details}
+        self._files.append_json(stored.LOG, event)
+        self.course.add(event)
+
+    def flush(self) -> None:
+        self._files.flush()
 
     def save_picture(self, name: str, view: View) -> str:
         """Keep a view as it was shown. Returns the file's name."""
@@ -107,15 +127,20 @@ class SessionFolder:
         return f"{name}.png"
 
     def close(self) -> None:
-        self.painter.shutdown()
-        self._files.close()
-        for saving in self._saving:
-            saving.result()
-        if self.problem:
-            raise GazelabError(self.problem)
+        """The recording has to be closed first, since this seals it too."""
+        with self._running:
+            self.painter.shutdown()
+            self._files.close()
+            for saving in self._saving:
+                saving.result()
+            if self.problem:
+                raise GazelabError(self.problem)
+            files = (path for path in self.part.iterdir() if not path.name.startswith("."))
+            seal(self.path, files, [recording.HEADER])
 
     def discard(self) -> None:
         """Remove a run that failed to start, and the session too if it has no other."""
         self.painter.shutdown()
         self._files.close()
+        self._running.close()
         shutil.rmtree(self.part if len(stored.parts(self.path)) > 1 else self.path)

@@ -8,10 +8,12 @@ import numpy as np
 
 from classify.page import Floats, page_samples
 from classify.pupil import EYE_COLUMNS, pupil_trace
+from experiment.session.course import GAZE_FIELDS
 from tracker import Gaze, Sample
 from tracker.correction import Correction
 
-_pupils = attrgetter(*EYE_COLUMNS)
+_kept = attrgetter(*GAZE_FIELDS, *EYE_COLUMNS)
+_WIDTH = len(GAZE_FIELDS) + len(EYE_COLUMNS)
 
 
 class GazeBuffer:
@@ -19,7 +21,7 @@ class GazeBuffer:
         self.correction: Correction | None = None
         self._gaze = gaze
         self._columns = array("d"), array("d"), array("d")
-        self._pupils = array("d")
+        self._raw = array("d")
         self._unread: list[Sample] = []
 
     def take_new(self) -> list[Sample]:
@@ -37,15 +39,23 @@ class GazeBuffer:
 
     def pupil_of(self, samples: Floats, start_s: float) -> Floats | None:
         """For the samples that `between` has just given."""
-        first, width = bisect_left(self._columns[0], start_s), len(EYE_COLUMNS)
-        sizes = np.frombuffer(self._pupils[first * width : (first + len(samples)) * width])
-        return pupil_trace(samples[:, 0], sizes.reshape(-1, width))
+        return pupil_trace(samples[:, 0], self._rows(start_s, len(samples))[:, len(GAZE_FIELDS) :])
+
+    def raw_of(self, samples: Floats, start_s: float) -> Floats:
+        """Their `GAZE_FIELDS`, with no correction."""
+        return self._rows(start_s, len(samples))[:, : len(GAZE_FIELDS)]
+
+    def _rows(self, start_s: float, count: int) -> Floats:
+        first = bisect_left(self._columns[0], start_s)
+        return np.frombuffer(self._raw[first * _WIDTH : (first + count) * _WIDTH]).reshape(
+            -1, _WIDTH
+        )
 
     def forget(self, before_s: float) -> None:
         count = bisect_left(self._columns[0], before_s)
         for column in self._columns:
             del column[:count]
-        del self._pupils[: count * len(EYE_COLUMNS)]
+        del self._raw[: count * _WIDTH]
 
     def _fetch(self) -> None:
         t_s, x_px, y_px = self._columns
@@ -55,4 +65,4 @@ class GazeBuffer:
             t_s.append(sample.t_s)
             x_px.append(sample.x_px)
             y_px.append(sample.y_px)
-            self._pupils.extend(_pupils(sample))
+            self._raw.extend(_kept(raw))

@@ -9,8 +9,9 @@ from PIL import Image
 
 from classify.models.files import load_model
 from classify.online import Labeller
-from classify.page import Page
+from classify.page import Label, Page
 from classify.scene import Scene, ShownScene
+from experiment.export.sources import DAMAGE, describe_damage
 from experiment.export.tables import SessionTables
 from experiment.session.messages import (
     Failed,
@@ -27,9 +28,6 @@ from experiment.session.stored import Session
 from tracker import GazelabError
 from tracker.process import link_to_parent
 
-_SCENES_KEPT = 3
-"""The last page is learnt from only after the next one has been prepared, perhaps twice."""
-
 
 def _warm_up_pages() -> list[Page]:
     """A first call loads files and libraries, which no real page should wait for."""
@@ -44,16 +42,17 @@ def _warm_up_pages() -> list[Page]:
 class LabellingService:
     def __init__(self, reply: Callable[[Reply], None]) -> None:
         self._reply = reply
-        self._scenes: dict[int | None, Scene] = {}
+        self._scenes: dict[int, Scene] = {}
 
     def handle(self, request: Request) -> None:
         if isinstance(request, ToLabel):
-            self._reply(Labelled(request.name, self._labeller.label(self._with_scene(request))))
+            self._reply(Labelled(request.name, self._label(self._with_scene(request))))
         elif isinstance(request, Learn):
-            self._labeller.learn(self._with_scene(request), request.truth)
+            if request.truth is not None:
+                self._labeller.learn(self._with_scene(request), request.truth)
+            self._scenes = {n: s for n, s in self._scenes.items() if n >= (request.scene or 0)}
         elif isinstance(request, Prepare):
             self._scenes[request.number] = request.scene
-            self._scenes.pop(request.number - _SCENES_KEPT, None)
             self._labeller.prepare(request.scene, request.skips)
         else:
             try:
@@ -61,8 +60,11 @@ class LabellingService:
             except GazelabError as error:
                 self._reply(Failed(str(error)))
 
+    def _label(self, page: Page) -> list[Label]:
+        return self._labeller.label(page) if page.has_gaze else []
+
     def _with_scene(self, request: ToLabel | Learn) -> Page:
-        scene = self._scenes.get(request.scene)
+        scene = self._scenes.get(request.scene or 0)
         return replace(request.page, scene=scene) if scene else request.page
 
     def _start(self, start: Start) -> Ready:
@@ -74,17 +76,19 @@ class LabellingService:
         for path in [] if began else start.earlier_sessions:
             try:
                 for entry in SessionTables(Session(path)).entries():
-                    self._labeller.learn(entry.page, entry.truth)
-            except GazelabError as error:
-                problems.append(str(error))
+                    if entry.usable:
+                        self._labeller.learn(entry.page, entry.truth)
+            except DAMAGE as error:
+                problems.append(describe_damage(path, error))
         for page in _warm_up_pages():
             self._labeller.label(page)
         memories, owed = dict(self._labeller.memories), {}
-        labelled = {event["page"] for event in session.events("labels")}
         for entry in SessionTables(session).entries() if session.pages else ():
-            if entry.row["page"] not in labelled:
-                owed[entry.row["page"]] = self._labeller.label(entry.page)
-            self._labeller.learn(entry.page, entry.truth)
+            shown = session.course.by_name[entry.row["page"]]
+            if not shown.labels and (labels := self._label(entry.page)):
+                owed[shown.name] = labels
+            if shown.learnt_from:
+                self._labeller.learn(entry.page, entry.truth)
         return Ready(memories, problems, owed, self._labeller.reads_scenes)
 
 

@@ -31,7 +31,8 @@ class ToLabel(NamedTuple):
 
 class Learn(NamedTuple):
     page: Page
-    truth: Truth
+    truth: Truth | None
+    """None for an unusable page, of which only the picture is to be let go."""
     scene: int | None
 
 

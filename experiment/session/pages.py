@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import perf_counter
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from classify.page import Page, Truth, picture_frame, skipped_labels, to_ms
+from classify.page import Floats, Page, Truth, picture_frame, skipped_labels, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
-from experiment.session.labelling import Labelling
+from experiment.session.course import page_marker
+from experiment.session.labelling import Ended, Labelling
 from experiment.session.progress import Progress
-from experiment.session.scoreboard import Finished
 from experiment.session.stage import Escape, Frame, Stage
 from experiment.session.stored import page_name
 from tracker.acquisition.commands import PageEnd, PageStart
@@ -64,26 +65,27 @@ class OpenPage:
         self._aois = [str(row["aoi"]) for row in stimulus.aois]
         rows = [[row[name] for name in ("x_px", "y_px", "w_px", "h_px")] for row in stimulus.aois]
         self._boxes = np.array(rows, float).reshape(-1, 4)
-        self._dropped, self._outages = stage.dropped_frames, stage.outages - stage.gaze.lost
+        self._dropped = stage.dropped_frames
         self._words = [row["text"] for row in stimulus.aois if "text" in row] or None
         self._lines = (
             np.array([row["line"] for row in stimulus.aois], float) if self._words else None
         )
-        self._truth = {**pages.context, **stimulus.columns, **stimulus.truth}
+        self._truth = stimulus.truth
         self.ended_by: str | None = None
         self._frame = picture_frame(self._aois, self._boxes)
         skips = skipped_labels(pages.context)
         self._scene = pages.labelling.hand_over(stimulus.view, self._frame, skips)
         self.onset_s = stage.show(stimulus.view)
         number = pages.progress.pages + 1
-        pages.progress.shown.update(row["item"] for row in stimulus.aois if "item" in row)
         self.name = page_name(stage.folder.header["session"], number)
-        stage.gaze.mark(f"page {self.name} start")
-        stage.recent.forget(self.onset_s)
+        stage.gaze.mark(page_marker(self.name, "start"))
+        stage.recent.forget(min(self.onset_s, pages.labelling.needs_gaze_from_s))
+        validation = stage.folder.course.validation
         columns = {
             "order": stage.folder.header["pages_before"] + number,
             **pages.context,
             **stimulus.columns,
+            "validation_passed": validation and int(validation["passed"]),
             "picture": stage.folder.save_picture(self.name, stimulus.view),
         }
         self._columns = columns
@@ -97,6 +99,7 @@ class OpenPage:
             title=pages.title,
             columns=columns,
             aois=stimulus.aois,
+            correction=stage.recent.correction,  # again, so that damage elsewhere cannot lose it
         )
 
     def frames(self) -> Iterator[Frame]:
@@ -126,10 +129,12 @@ class OpenPage:
             frame=self._frame,
         )
 
-    def _for_models(self, end_s: float) -> Page:
-        page = self.so_far(end_s)
-        pupil = self._stage.recent.pupil_of(np.asarray(page.samples), self.onset_s)
-        return replace(page, pupil=pupil).without_scales()
+    def _with_gaze(self, end_s: float) -> tuple[Page, Floats]:
+        """As the models see it, and the gaze that it is judged on."""
+        page, recent = self.so_far(end_s), self._stage.recent
+        samples = np.asarray(page.samples)
+        pupil, raw = recent.pupil_of(samples, self.onset_s), recent.raw_of(samples, self.onset_s)
+        return replace(page, pupil=pupil).without_scales(), raw
 
     @property
     def complete(self) -> bool:
@@ -137,7 +142,6 @@ class OpenPage:
 
     def add_columns(self, **columns: Any) -> None:
         """What is learnt of a page after its end, such as the answers to its questions."""
-        self._truth.update(columns)
         self._stage.log("page_columns", page=self.name, columns=columns)
 
     def respond(
@@ -157,32 +161,23 @@ class OpenPage:
             return
         self.ended_by, stage = how, self._stage
         until_s = stage.gaze.now_s() if end_s is None else end_s
-        complete = self.complete
         ended_at = perf_counter() - (stage.gaze.now_s() - until_s)
-        page = self._for_models(until_s)
-        finished = Finished(
-            self.name,
-            self._pages.title + ("" if complete else f" ({how})"),
-            page,
-            self._truth if complete else {},
-            giveaway,
-            scored=complete and not self._pages.context["practice"],
-            end_s=until_s,
-            ended_at=ended_at,
-            remake=lambda: self._for_models(until_s),
-            scene=self._scene,
-        )
-        # If recording has failed, the disk may lack gaze seen here. `resume` labels what it has.
-        if not (stage.gaze.failure or stage.folder.problem):
-            self._pages.labelling.submit(finished)
         columns |= {
             "ended_by": how,
-            "complete": int(complete),
-            "gap": int(stage.outages > self._outages),
+            "complete": int(self.complete),
             "dropped_frames": stage.dropped_frames - self._dropped,
         }
         ending = None if giveaway is None else self._aois[giveaway]
         stage.folder.log("page_end", until_s, page=self.name, giveaway=ending, columns=columns)
-        stage.gaze.mark(f"page {self.name} end")
+        # If recording has failed, the disk may lack gaze seen here. `resume` labels what it has.
+        if not (stage.gaze.failure or stage.folder.problem):
+            shown, with_gaze = (
+                stage.folder.course.by_name[self.name],
+                partial(self._with_gaze, until_s),
+            )
+            self._pages.labelling.submit(
+                Ended(shown, with_gaze, self._truth, self._scene, ended_at)
+            )
+        stage.gaze.mark(page_marker(self.name, "end"))
         stage.gaze.send(PageEnd(self.name, until_s, self._columns | columns))
-        self._pages.progress.ends[self._columns["block"]].append(self._columns | columns)
+        self._pages.progress.add(stage.folder.course.by_name[self.name])

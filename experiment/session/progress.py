@@ -1,13 +1,17 @@
 """How far an interrupted session had come, read from its own log."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from experiment.session.control import running
+from experiment.session.course import ShownPage
 from experiment.session.history import History
-from experiment.session.stored import Session
+from experiment.session.stored import LOG, Session
 from tracker import GazelabError
+from tracker.recording.seal import Damage
 
 
 @dataclass
@@ -24,31 +28,40 @@ class Progress:
     def pages(self) -> int:
         return sum(map(len, self.ends.values()))
 
+    def add(self, page: ShownPage) -> None:
+        self.ends[page.columns["block"]].append(page.columns)
+        self.shown.update(aoi["item"] for aoi in page.aois if "item" in aoi)
+
     @classmethod
     def of(cls, session: Session) -> "Progress":
-        progress = cls()
-        ended = {event["page"]: event["columns"] for event in session.events("page_end")}
-        for page in session.events("page"):
-            columns = page["columns"] | ended.get(page["page"], {"ended_by": "crash"})
-            progress.ends[columns["block"]].append(columns)
-            progress.shown.update(aoi["item"] for aoi in page["aois"] if "item" in aoi)
-        answers = (event for event in session.events("response") if event["page"] is None)
-        progress.ratings = {event["item"]: event["value"] for event in answers}
+        progress = cls(ratings=dict(session.course.ratings))
+        for page in session.course.pages:
+            progress.add(page)
         return progress
 
 
 def check_resumable(session: Session, history: History) -> None:
+    if why := why_not_resumable(session, history.next_session - 1, session.verify()):
+        raise GazelabError(why)
+    if running(session):
+        raise GazelabError(f"{session.path} is still running; end it first.")
+
+
+def why_not_resumable(session: Session, newest: int, damage: Sequence[Damage]) -> str | None:
+    """`newest` is the number of the participant's last session."""
     if session.protocol is None:
-        raise GazelabError(
-            f"{session.path} is a plain recording; start another with gazelab record."
-        )
+        return f"{session.path} is a plain recording; start another with gazelab record."
     if session.complete:
-        raise GazelabError(f"{session.path} was finished, so there is nothing to resume.")
-    if history.next_session > session.number + 1:
-        raise GazelabError(
+        return f"{session.path} was finished, so there is nothing to resume."
+    if newest > session.number:
+        return (
             f"{session.path} cannot go on, since {session.participant} has a later session; "
             "start a new one with gazelab run."
         )
-    if running(session):
-        pid = session.events("process")[-1]["pid"]
-        raise GazelabError(f"{session.path} is still running, as process {pid}.")
+    # Without these, it is not known which pages were shown or how to label the rest.
+    needed = {LOG, *(model.name for model in session.models)}
+    for one in damage:
+        lost_part = one.file.startswith("part-") and "/" not in one.file
+        if Path(one.file).name in needed or lost_part or not session.identified:
+            return f"{session.path} cannot go on, since {one}; start a new one with gazelab run."
+    return None

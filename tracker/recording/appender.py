@@ -39,6 +39,7 @@ class Appender:
         self._unsynced: set[FileIO] = set()
         self._wake: SimpleQueue[None] = SimpleQueue()  # waits more cheaply than an Event
         self._closing = threading.Event()
+        self._writing = threading.Lock()
         self._threads = [
             threading.Thread(target=job, daemon=True)
             for job in (self._keep_writing, self._keep_syncing)
@@ -54,6 +55,11 @@ class Appender:
         self.append(name, json.dumps(entry).encode() + b"\n")
         self._wake.put(None)
 
+    def flush(self) -> None:
+        """Write at once, on this thread. A virtual clock would otherwise outrun the disk."""
+        with self._writing:
+            self._write()
+
     def close(self) -> None:
         self._closing.set()
         self._wake.put(None)
@@ -68,7 +74,7 @@ class Appender:
         while not self._closing.is_set():
             with contextlib.suppress(Empty):
                 self._wake.get(timeout=WRITE_EVERY_S)
-            self._write()
+            self.flush()
 
     def _keep_syncing(self) -> None:
         while not self._closing.wait(SYNC_EVERY_S):

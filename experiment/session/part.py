@@ -1,0 +1,239 @@
+"""Reads one run of a session, and checks its files against each other where no seal does."""
+
+import contextlib
+from dataclasses import asdict
+from functools import cached_property
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from experiment.session.course import GAZE_FIELDS, Course, Run, ShownPage
+from tracker import recording
+from tracker.recording.lines import Event, Lines
+from tracker.recording.reader import Recording, Rows, Samples, UnreadableError
+from tracker.recording.seal import ALTERED, CUT
+from tracker.samples import SAMPLE_TYPES
+
+if TYPE_CHECKING:
+    from experiment.session.stored import Session
+
+LOG = "log.jsonl"
+_FORMAT_1_TYPES = dict(list(SAMPLE_TYPES.items())[:17])
+_UNSAVED_S = 2.0
+"""How much of the end a crash or a power cut can take from any one file."""
+
+
+class Part:
+    def __init__(self, path: Path, session: "Session") -> None:
+        self.path = path
+        self._session, self._seal = session, session.seal
+        self._run = Run()
+        self._log: list[Event] = []
+        self._notices: list[Event] = []
+        self._problems: dict[Path, str | None] = {}
+        self._measured = False
+        self._unjudged_row = 0
+        self._judged = 0
+        """How many pages have all the gaze that they will ever have."""
+
+    @property
+    def run(self) -> Run:
+        self._session.load()
+        return self._run
+
+    @property
+    def log(self) -> list[Event]:
+        self._session.load()
+        return self._log
+
+    @property
+    def notices(self) -> list[Event]:
+        self._session.load()
+        return self._notices
+
+    @property
+    def closed(self) -> bool:
+        """Whether the acquisition process came to its end."""
+        return any(notice["kind"] == "closed" for notice in self.notices)
+
+    @property
+    def sealed(self) -> bool:
+        return bool(self._seal.of(self.path / recording.NOTICES) or self._seal.of(self.path / LOG))
+
+    @cached_property
+    def recording(self) -> Recording:
+        try:
+            return Recording(self.path, self._seal)
+        except UnreadableError:
+            session = self._session
+            header = {
+                "started": session.header["started"],
+                "screen": asdict(session.screen),
+                "sample_types": session.header.get("sample_types", _FORMAT_1_TYPES),
+                "lost": True,
+            }
+            return Recording(self.path, self._seal, header)
+
+    def begin(self, course: Course) -> None:
+        course.runs.append(self._run)
+        self._files = [
+            Lines(path, self._seal.of(path))
+            for path in (self.path / recording.NOTICES, self.path / LOG)
+        ]
+        self.read_on(course)
+        marked = (name for name, edges in self._run.marked.items() if "end" in edges)
+        if any(name not in course.by_name for name in marked):
+            self._problems.setdefault(self.path / LOG, CUT)
+        if self.path / LOG in self._problems:
+            course.recover_pages()
+
+    def read_on(self, course: Course) -> None:
+        """The notices first: they must not seem to be ahead of a log that is still growing."""
+        notices, log = self._files
+        for lines, add, kept in (
+            (notices, course.add_notice, self._notices),
+            (log, course.add, self._log),
+        ):
+            for event in lines.new():
+                if add(event):
+                    kept.append(event)
+                else:
+                    self._problems[lines.path] = ALTERED
+
+    def measure(self, growing: bool = False) -> None:
+        """Give the pages their gaze. A `growing` part reads only what ended pages still lack."""
+        if not growing:
+            if not self._measured:
+                self.read_samples()
+            return
+        pages = [page for page in self.run.pages[self._judged :] if page.ended_s is not None]
+        if pages:
+            samples = self.recording.rows(self._unjudged_row).samples
+            ends = [span.stop for span in _give_gaze(pages, samples) if span.stop < len(samples)]
+            self._judged += len(ends)
+            self._unjudged_row += max(ends, default=0)
+
+    def read_samples(self) -> Rows:
+        """All that are sound. The pages get their gaze from them, and damage is noted."""
+        run, plain = self.run, self._session.protocol is None
+        rows = self.recording.rows(hindsight=plain)
+        t_s, logged_s = rows.samples["t_s"], run.last_s
+        if len(t_s):
+            interval_s = np.median(np.diff(t_s[-100:])) if len(t_s) > 1 else 0.001
+            end_s = float(t_s[-1] + max(interval_s, 1e-6))
+            run.last_s = max(run.last_s, end_s)
+            if plain and not run.pages:
+                self._add_whole_page(float(t_s[0]), end_s)
+        _give_gaze(run.pages, rows.samples)
+        if not self._measured:
+            self._check_samples(rows, logged_s)
+        self._measured = True
+        return rows
+
+    def _add_whole_page(self, start_s: float, end_s: float) -> None:
+        session = self._session
+        columns = {"order": session.header["pages_before"] + 1, "complete": int(session.complete)}
+        page = ShownPage(f"s{session.number}p01", self._run, start_s, columns, ended_s=end_s)
+        session.course.add_page(page)
+
+    def _check_samples(self, rows: Rows, logged_s: float) -> None:
+        path, run = self.path / recording.SAMPLES, self._run
+        lost = rows.lost_spans_s()
+        self._problems[path] = ALTERED if lost else None
+        if not self.sealed and (last_s := self._gaze_cut_at_s(rows, logged_s)) is not None:
+            self._problems[path] = self._seal.problem(path) or CUT
+            lost.append((last_s, inf))
+        for page in run.pages:
+            assert page.gaze
+            # The whole of a plain recording is one page, however little of it is left.
+            span = (page.onset_s, page.end_s) if self._session.protocol else (-inf, inf)
+            page.damaged |= any(start < span[1] and span[0] < end for start, end in lost)
+            count, expected = page.seen_live or (-1, 0)
+            if page.gaze.samples < count:
+                page.damaged = True
+                if page.end_s < logged_s - _UNSAVED_S and not self.sealed:
+                    self._problems[path] = self._problems[path] or CUT
+            elif page.gaze.samples == count and page.gaze_checksum != expected:
+                page.damaged, self._problems[path] = True, self._problems[path] or ALTERED
+
+    def _gaze_cut_at_s(self, rows: Rows, logged_s: float) -> float | None:
+        """When the samples end, if the other files say that gaze went on arriving."""
+        run, path = self._run, self.path / recording.SAMPLES
+        last_s = float(rows.samples["t_s"][-1]) if len(rows.samples) else -inf
+        if (
+            self.closed
+            and path.is_file()
+            and path.stat().st_size % self.recording.row_type.itemsize
+        ):
+            return last_s
+        if not self._log:  # a script's own recording; fetching a tracker's file delays its close
+            kinds = ("marker",) if any(self.path.glob("*.edf")) else ("marker", "closed")
+            logged_s = max((n["t_s"] for n in self._notices if n["kind"] in kinds), default=-inf)
+            if not len(rows.samples):
+                return last_s if any(self.recording.device_files()) else None
+        calibrating = run.view is not None and run.view["name"] == "target"
+        if run.outages.now or run.stops.now or calibrating:
+            logged_s = min((s.start_s for s in (run.outages.now, run.stops.now) if s), default=-inf)
+        began = len(rows.samples) or run.view or run.ending
+        return last_s if began and last_s < logged_s - _UNSAVED_S else None
+
+    def damage(self, thorough: bool) -> dict[Path, str | None]:
+        """What is wrong with each file that has been looked at, beyond what the seal shows."""
+        run, found = self.run, self._problems.copy()
+        if self.sealed:
+            return found
+        went_on = bool(run.view or run.ending or run.marked or self.closed)
+        header, log, notices = (self.path / n for n in (recording.HEADER, LOG, recording.NOTICES))
+        if went_on and self.recording.header.get("lost"):
+            found[header] = self._seal.problem(header) or ALTERED
+        if (
+            not self._log
+            and (run.marked or any(self.path.glob("*.png")))
+            and self._session.protocol
+        ):
+            found[log] = CUT
+        settled = (page for page in run.pages if page.end_s < run.last_s - _UNSAVED_S)
+        unmarked = any("start" not in run.marked.get(page.name, ()) for page in settled)
+        if (went_on and not self._notices) or (unmarked and self._session.protocol):
+            found.setdefault(notices, CUT)
+        for path in [log] * bool(run.ending) + [
+            notices,
+            *self.recording.device_files(),
+        ] * self.closed:
+            if path.is_file() and _last_bytes(path, 1) != b"\n":
+                found.setdefault(path, CUT)
+        for path in self.recording.device_files() if thorough else ():
+            if b"\0" in path.read_bytes().rstrip(b"\0"):
+                found[path] = ALTERED
+        found |= self._lost_pictures()
+        return {path: text and (self._seal.problem(path) or text) for path, text in found.items()}
+
+    def _lost_pictures(self) -> dict[Path, str]:
+        """They are saved in turn, some time after they are shown, so a crash takes the last."""
+        names = [page.columns.get("picture") for page in self._run.pages]
+        whole = {path: is_whole_png(path) for name in names if name for path in [self.path / name]}
+        while whole and not (self._run.ending and self.closed) and not [*whole.values()][-1]:
+            whole.popitem()
+        return {path: CUT for path, is_whole in whole.items() if not is_whole}
+
+
+def is_whole_png(path: Path) -> bool:
+    return _last_bytes(path, 8)[:4] == b"IEND"
+
+
+def _last_bytes(path: Path, count: int) -> bytes:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        file.seek(-count, 2)
+        return file.read()
+    return b""
+
+
+def _give_gaze(pages: list[ShownPage], samples: Samples) -> list[slice]:
+    t_s = np.ascontiguousarray(samples["t_s"])
+    spans = [slice(*np.searchsorted(t_s, [page.onset_s, page.end_s])) for page in pages]
+    for page, span in zip(pages, spans, strict=True):
+        page.take_gaze(structured_to_unstructured(samples[span][list(GAZE_FIELDS)], float))
+    return spans
