@@ -135,7 +135,7 @@ def _read_details(path: Path, runs: bool, thorough: bool) -> Row:
             "state": "damaged" if damage else state,
             "problem": damage_in_words(path, damage),
             "resumable": not (runs or why_not_resumable(session, session.number, damage)),
-            **progress(course),
+            **progress(session),
             **(quality(course) if thorough else {}),
             "accuracy_deg": course.accuracy_deg,
             "flagged": len(session.flagged),

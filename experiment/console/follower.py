@@ -130,7 +130,7 @@ class Follower:
             "page": run.page.name if live and run.page else None,
             "pause_wanted": run.pause_wanted,
             "signal": signal.measures(run.correction) if signal and flowing else None,
-            **progress(self.course),
+            **progress(self.session),
             **self._quality,
         }
 
@@ -139,6 +139,7 @@ class Follower:
         if self._record is None:
             session, course, screen = self.session, self.course, self.session.screen
             showing = course.run.page if self.running else None
+            shown = course.pages if session.protocol else []
             damage = [] if self.running else session.verify()
             resumable = not (self.running or session.complete) and not why_not_resumable(
                 session, History(session.path.parent, session.participant).next_session - 1, damage
@@ -151,7 +152,7 @@ class Follower:
                 "problem": damage_in_words(session.path, damage),
                 "screen": [screen.width_px, screen.height_px],
                 "distance_mm": screen.distance_mm,
-                "pages": [page_row(course, page, page is showing) for page in course.pages],
+                "pages": [page_row(course, page, page is showing) for page in shown],
                 "scores": running_scores(course),
                 "timeline": [
                     (when.isoformat(), *said)

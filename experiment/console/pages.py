@@ -5,6 +5,7 @@ from typing import Any
 from classify.page import IMAGE_LABEL
 from classify.scores import ClassScores
 from experiment.session.course import Course, ShownPage, overall
+from experiment.session.stored import Session
 
 
 def page_row(course: Course, page: ShownPage, showing: bool) -> dict[str, Any]:
@@ -57,16 +58,17 @@ def running_scores(course: Course) -> dict[str, Any]:
     }
 
 
-def progress(course: Course) -> dict[str, Any]:
+def progress(session: Session) -> dict[str, Any]:
     """What the log alone says. A block may end early, so a finished session plans no more."""
-    pages = len(course.by_name)
+    course = session.course
+    pages = len(course.by_name) if session.protocol else 0
     return {
         "pages": pages,
         "planned_pages": pages if course.finished and pages else course.planned_pages,
         "dropped_frames": course.dropped_frames,
         "validation": course.validation and overall(course.validation),
         "drift": course.drift,
-        "ending": course.run.ending,
+        "ending": "finished" if session.complete else course.run.ending,
     }
 
 

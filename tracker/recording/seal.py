@@ -143,14 +143,15 @@ class Seal:
 
     def copy(self, path: Path) -> dict[str, Any] | None:
         name = self.name(path)
-        return next((e["copies"][name] for e in self._entries() if name in e["copies"]), None)
+        copies = (entry["copies"].get(name) for entry in self._entries(json.dumps(name).encode()))
+        return [None, *filter(None, copies)][-1]
 
-    def _entries(self) -> Iterator[dict[str, Any]]:
+    def _entries(self, holding: bytes = b"") -> Iterator[dict[str, Any]]:
         if not (path := self.folder / SEAL).is_file():
             return
         check_size(path, _LIMIT_MB)
         with path.open("rb") as file:
-            for line in file:
+            for line in (line for line in file if holding in line):
                 text = line.partition(b",")[2][:-2]
                 if line == _line(text) + b"\n":
                     yield json.loads(text)
