@@ -1,10 +1,12 @@
 """People's ratings of how alike two images are, and their means for each pair of concepts."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
-from tracker.files.table import read_table
+from tracker.errors import GazelabError
+from tracker.files.table import Table, read_table
 from tracker.files.text import folded
 
 RATINGS_FILE = "similarity_ratings.csv"
@@ -23,19 +25,28 @@ def find_ratings(folder: Path) -> Path | None:
     return next((path for path in paths if path.is_file() and path.stat().st_size), None)
 
 
-def read_ratings(path: Path) -> pl.DataFrame:
-    """A row for each rating: the `NAMES` as text, and the `SCALES` as grades from 1 to 5."""
-    table = read_table(path, (*NAMES, *SCALES))
-    names = [table.cells[name].str.strip_chars().replace("", None) for name in NAMES]
-    table.cells = table.cells.with_columns(names)
-    table.require(NAMES)
-    grades = []
-    for scale in SCALES:
-        values = table.numbers(scale)
-        is_grade = values.is_in([float(grade) for grade in range(1, len(GRADES) + 1)])
-        table.refuse(~is_grade.fill_null(False), scale, "write a whole grade from 1 to 5")
-        grades.append(values.cast(pl.Int64))
-    ratings = pl.DataFrame([*names, *grades])
+def read_ratings(path: Path, say: Callable[[str], None] | None = None) -> pl.DataFrame:
+    """A row for each rating: the `NAMES` as text, and the `SCALES` as grades from 1 to 5.
+
+    A faulty row is refused or, if there is a `say` to tell, left out.
+    """
+    return whole_ratings(read_table(path, (*NAMES, *SCALES)), say).select(*NAMES, *SCALES)
+
+
+def whole_ratings(table: Table, say: Callable[[str], None] | None) -> pl.DataFrame:
+    """As `read_ratings`, with all the table's columns."""
+    grade = pl.col(SCALES).str.extract(rf"^\s*([1-{len(GRADES)}])([.,]0*)?\s*$").cast(pl.Int64)
+    ratings = table.cells.with_columns(pl.col(NAMES).str.strip_chars().replace("", None), grade)
+    whole = ratings.select(pl.all_horizontal(pl.col(*NAMES, *SCALES).is_not_null())).to_series()
+    try:
+        for name in (*NAMES, *SCALES):
+            fix = "write a whole grade from 1 to 5" if name in SCALES else "fill it in"
+            table.refuse(ratings[name].is_null(), name, f"{fix} or delete the row")
+    except GazelabError as error:
+        if say is None:
+            raise
+        say(f"Left out {(~whole).sum():,} of {len(whole):,} similarity ratings. {error}")
+    ratings = ratings.filter(whole)
     for columns in (["rater"], ["concept_a", "concept_b"]):
         typed = list(dict.fromkeys(ratings.select(columns).to_numpy().flat))
         first = {folded(name): name for name in reversed(typed)}

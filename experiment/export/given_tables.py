@@ -1,8 +1,7 @@
 """All that a folder of study tables holds, for exporting it again."""
 
-import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -15,13 +14,13 @@ from classify.study.tables import (
     table_file,
 )
 from experiment.export.pieces import DERIVED
+from experiment.export.pseudonyms import Pseudonyms
 from experiment.export.ratings import RATING_TABLES
 from experiment.export.session_files import DEVICE_SAMPLES, PICTURES
 from experiment.export.sources import MODELS, Source
 from tracker import GazelabError
 
 _MADE_AFRESH = (*DERIVED, "annotations", "annotation_evidence", "dictionary", *RATING_TABLES)
-_OWN_FILE = re.compile(r"session-\d+|[0-9a-f]{16}")
 
 
 def other_tables(source: Source) -> tuple[dict[str, pl.DataFrame], list[Path]]:
@@ -49,30 +48,23 @@ def by_participant(study: Study) -> Iterator[Study]:
 
 
 def copy_files(
-    source: Source, unread: list[Path], out: Path, private: bool, say: Callable[[str], None]
+    source: Source, unread: list[Path], out: Path, pseudonyms: Pseudonyms | None
 ) -> None:
-    """With `private`, only the files that are known to name nobody."""
+    """With `pseudonyms`, only the files that they have a place for."""
     assert source.tables is not None
     pages = source.tables["pages"]
     used = {stem for text in pages.select(pl.col("^(picture|models)$")) for stem in _stems(text)}
-    left_out = [path.name for path in unread if private]
-    for path in [] if private else unread:
-        shutil.copyfile(path, out / path.name)
+    paths = list(unread)
     for name in (PICTURES, MODELS, DEVICE_SAMPLES):
         for path in sorted((source.path / name).glob("*")):
             stem = path.name.partition(".")[0]
-            if not source.whole and stem.startswith("session-") and stem not in used:
-                continue
-            if private and (name == DEVICE_SAMPLES or not _OWN_FILE.fullmatch(stem)):
-                left_out.append(f"files in {name}")
-                continue
-            (out / name).mkdir(exist_ok=True)
-            if path.is_dir():
-                shutil.copytree(path, out / name / path.name, copy_function=shutil.copyfile)
-            else:
-                shutil.copyfile(path, out / name / path.name)
-    if left_out:
-        say(f"Left out {', '.join(dict.fromkeys(left_out))}, which may tell who took part.")
+            if source.whole or not stem.startswith("session-") or stem in used:
+                paths += filter(Path.is_file, [path, *sorted(path.rglob("*"))])
+    for path in paths:
+        place = path.relative_to(source.path)
+        if copy := pseudonyms.place_for(place) if pseudonyms else place:
+            (out / copy).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, out / copy)
 
 
 def _stems(paths: pl.Series) -> list[str]:

@@ -1,46 +1,47 @@
-"""Takes participants' IDs, notes and dates out of study tables."""
+"""Gives participants other names, keeps only what is safe or asked for, and lists the rest."""
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import polars as pl
 
-from classify.study.tables import Study
-from experiment.export.dictionary import meaning
+from classify.study.tables import KEY, SCHEMAS, Study
+from experiment.export.safe_cells import FILES, PAGE_NAMES, STIMULI, TABLES, safe_cells
 from experiment.session.folder import folder_stem
 from experiment.session.stored import Session
+from tracker import GazelabError
+from tracker.files.text import folded
 
-_SESSION = ("participant", "session")
+_LISTS = {"xlsx": "study_left_out.txt", "bids": "sourcedata/left_out.txt"}
 _LETTERS = "bcdfghjkmnpqrstv"
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
-)
-_YEAR, _DAY, _CLOCK = r"(?:19|20)\d\d", r"\d\d?(?:st|nd|rd|th)?", r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
-_DATES = (
-    rf"{_YEAR}[-/._]\d\d?[-/._]\d\d?",
-    rf"\d\d?[-/._]\d\d?[-/._]{_YEAR}",
-    r"\d\d?/\d\d?/\d\d",
-    rf"{_YEAR}(?:0[1-9]|1[0-2])[0-3]\d(?:\d{{6}})?",
-    rf"{_DAY}[ -]?{_MONTH},?[ -]?{_YEAR}",
-    rf"(?:[a-z]{{3}} )?{_MONTH} +{_DAY},? (?:{_CLOCK} )?{_YEAR}",
-)
-_DATE = re.compile(rf"(?<!\d)(?:{'|'.join(_DATES)})(?:[T _](?:{_CLOCK}|\d{{6}}))?(?!\d)", re.I)
 _NUMBER = r"^-?\d+([.,]\d+)?$"
-_PERSONAL = re.compile(
-    r"(^|[^a-z])(notes?|comments?|remarks?|date|datetime|dob|birth\w*|e_?mail)($|[^a-z])"
-    r"|^((first|last|full|sur|participant|subject)_?)?name$",
-    re.I,
+_FINGERPRINT = (
+    *("order", "session", "day", "duration_ms", "simulated", "practice", "complete", "wrong_task"),
+    *("screen_w_px", "screen_h_px", "screen_w_mm", "screen_h_mm", "distance_mm"),
 )
-_UNIX_TIMES = ((9e8, 4e9), (9e11, 4e12), (9e14, 4e15), (9e17, 4e18))
-_PLAIN_EVENTS = [
-    *("view", "operator", "pause", "drift_check", "calibration", "calibration_point"),
-    *("correction", "dropped_frames", "end"),
-]
-"""The details of other events can hold paths, addresses, serial numbers and clocks."""
-_OWN_FREE_TEXT = {("markers", "text"), ("pages", "protocol")}
-"""In gazelab's own tables the other text is the stimuli's, where a name is a coincidence."""
+"""Another choice of columns would give everybody another pseudonym."""
+_HEADINGS = {
+    "column": "Columns left out",
+    "cells": "Columns with some cells emptied",
+    "numbered": "Names replaced by numbers",
+    "rows": "Rows left out, of people who are not in the pages table",
+    "table": "Tables left out",
+    "file": "Files left out",
+    "asked": "Kept, as --keep asks",
+}
+_OWN_NAMES = {*TABLES, "notes", "device_samples"}
+
+
+class Decision(NamedTuple):
+    """What was done with part of a table, or with the file that `table` names."""
+
+    what: Literal["column", "cells", "numbered", "rows", "table", "file", "asked"]
+    table: str
+    column: str = ""
 
 
 def fingerprints_of_sessions(sessions: Sequence[Session]) -> dict[str, str]:
@@ -49,19 +50,26 @@ def fingerprints_of_sessions(sessions: Sequence[Session]) -> dict[str, str]:
 
 def fingerprints_of_pages(pages: pl.DataFrame) -> dict[str, str]:
     """The first session's own fingerprint or, failing that, the numbers in the person's pages."""
-    if "session_uid" in pages.columns and not pages["session_uid"].has_nulls():
+    if _are_recorded(pages):
         return dict(pages.select("participant", "session_uid").reverse().iter_rows())
+    numbers = [name for name in pages.columns if name in _FINGERPRINT]
     return {
-        str(who): rows.select(pl.selectors.numeric()).write_csv()
+        str(who): rows.select(numbers).write_csv()
         for (who,), rows in pages.group_by("participant", maintain_order=True)
     }
 
 
 class Pseudonyms:
-    """A pseudonym owes nothing to the ID, so it cannot be guessed, yet is the same next time."""
+    """A pseudonym owes nothing to the ID, so it cannot be guessed, yet is the same next time.
 
-    def __init__(self, fingerprints: Mapping[str, str]) -> None:
+    `keep` names further columns that stay, each as `COLUMN`, `TABLE.COLUMN` or `TABLE.*`.
+    """
+
+    def __init__(self, fingerprints: Mapping[str, str], keep: Sequence[str] = ()) -> None:
         self.names: dict[str, str] = {}
+        self.decisions: set[Decision] = set()
+        """Those of a worker's copy have to be added to these."""
+        self._keep = keep
         taken = set(fingerprints)
         for who, fingerprint in fingerprints.items():
             digest, name = fingerprint.encode(), who
@@ -79,58 +87,197 @@ class Pseudonyms:
         sought = sorted((text for text in spellings if len(text) > 2), key=len, reverse=True)
         self._in_text = [spellings[text] for text in sought]
         self._ids = re.compile("|".join(map(_as_word, sought)) or "(?!)", re.I)
-        self._dates: dict[str, str] = {}
 
-    def hide(self, study: Study) -> dict[str, pl.DataFrame]:
-        uids = study["pages"].get_column("session_uid", default=None)
-        own = uids is not None and not uids.has_nulls()
-        return {
-            name: self._hide_table(name, table, own)
-            for name, table in study.items()
-            if not _PERSONAL.search(name)
-        }
-
-    def text(self, text: str) -> str:
-        """Dates are numbered, so that names which differ only by date stay apart."""
-        text = self._ids.sub(lambda found: self._in_text[(found.lastindex or 1) - 1], text)
-        return _DATE.sub(
-            lambda found: self._dates.setdefault(found[0], f"[date {len(self._dates) + 1}]"), text
+    def hide(self, study: Study, design: Collection[str] | None = None) -> dict[str, pl.DataFrame]:
+        """`design` is for a session: as `TABLE.COLUMN`, what its protocol says of its pages."""
+        # The rows' order must outlast an `order` of dates, and tell nothing of the IDs' order.
+        listed = study["pages"].sort(
+            pl.col("participant").replace(self.names), pl.col("^order$"), maintain_order=True
         )
+        study = {**study, "pages": listed}
+        recorded, pages = design is not None or _are_recorded(listed), self._page_numbers(study)
+        hidden = {}
+        for name, table in study.items():
+            if name in TABLES or any(self._asks(name, c) for c in table.columns if c != "page"):
+                table = self._renamed(name, _without_clock(table), pages)
+                hidden[self._table_name(name)] = self.sift(name, table, KEY, recorded, design or ())
+            elif len(table):
+                self.decisions.add(Decision("table", name))
+        return hidden
 
-    def _hide_table(self, name: str, table: pl.DataFrame, own: bool) -> pl.DataFrame:
-        if not set(table["participant"].unique()) <= self.names.keys():
-            table = table.filter(pl.col("participant").is_in(list(self.names)))
-        if "device_s" in table.columns:  # some devices' clocks tell the date
-            clock = pl.col("device_s").cast(pl.Float64, strict=False)
-            start = clock.min().over(name for name in _SESSION if name in table.columns)
-            table = table.with_columns((clock - start).round(6))
-        if name == "log" and {"kind", "details"} <= set(table.columns):
-            table = table.with_columns(
-                details=pl.when(pl.col("kind").is_in(_PLAIN_EVENTS)).then("details")
-            )
-        ids = table["participant"]
+    def hide_session(self, study: Study, session: Session, files: Path) -> dict[str, pl.DataFrame]:
+        """Also deletes from `files`, the session's part of the export, what may not go with it."""
+        shown = session.events("page")
+        design = {f"pages.{name}" for page in shown for name in page["columns"]}
+        design |= {f"aois.{name}" for page in shown for aoi in page["aois"] for name in aoi}
+        hidden = self.hide(study, design)
+        if "uid" not in session.header:  # then it is a hash of the date and time
+            hidden["pages"] = hidden["pages"].drop("session_uid", strict=False)
+        if any(session.path.rglob("device-*.csv")):
+            self.decisions.add(Decision("table", "device_samples"))
+        for path in [path for path in files.rglob("*") if path.is_file()]:
+            if self.place_for(place := path.relative_to(files)) != place:
+                path.unlink()
+        return hidden
+
+    def sift(
+        self,
+        name: str,
+        table: pl.DataFrame,
+        keys: Collection[str],
+        recorded: bool = False,
+        design: Collection[str] = (),
+    ) -> pl.DataFrame:
+        """What may stay of a table. Its `keys` are the columns that hold new names already."""
         kept = []
         for column in table:
-            if column.name == "participant":
-                kept.append(ids.replace(self.names))
-            elif _PERSONAL.search(column.name) or (name, column.name) == ("gaps", "reason"):
+            full_name = f"{name}.{column.name}"
+            if column.name in keys:
+                kept.append(column)
                 continue
-            elif (own and meaning(name, column.name)) or (name, column.name) == ("aois", "text"):
-                free = (name, column.name) in _OWN_FREE_TEXT
-                kept.append(self._hide_text(column) if free else column)
-            elif not (_is_clock(column) or _repeats(column, ids)):
-                kept.append(self._hide_text(column).alias(self.text(column.name)))
+            safe = safe_cells(name, table, column.name, recorded)
+            whole = safe is not None and safe.count() == column.count()
+            if asked := self._asks(name, column.name):
+                self.decisions.add(Decision("asked", name, column.name))
+            if not whole and (asked or full_name in design):
+                kept.append(self._hide_ids(column).alias(self.text(column.name)))
+            elif safe is None or (name == "pages" and not whole and not safe.count()):
+                self._leave_out(name, column)
+            else:
+                if not whole:
+                    self.decisions.add(Decision("cells", name, column.name))
+                # In a recording, and among a text's words, an ID is a coincidence.
+                by_lab = full_name in STIMULI and column.name != "text" and not recorded
+                kept.append(self._hide_ids(safe) if by_lab else safe)
         return pl.DataFrame(kept)
 
-    def _hide_text(self, column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String or column.name in ("aoi", "session_uid"):
+    def place_for(self, file: Path) -> Path | None:
+        """Where in the export a study's file goes, or None if it is left out."""
+        folder, name = file.parts[0], file.as_posix()
+        if FILES.fullmatch(name):
+            return file
+        if folder == "pictures" and self._asks("pages", "picture"):
+            return Path(self.text(name))
+        as_table = folder == "device_samples"
+        self.decisions.add(Decision("table", folder) if as_table else Decision("file", name))
+        return None
+
+    def text(self, text: str) -> str:
+        return self._ids.sub(lambda found: self._in_text[(found.lastindex or 1) - 1], text)
+
+    def account(self, out: Path, kind: str, say: Callable[[str], None]) -> None:
+        """Says what was left out, and writes it into an export of that format. Call this last."""
+        asked = [one for one in self.decisions if one.what == "asked"]
+        for wanted in self._keep:
+            if not any(_names(wanted, one.table, one.column) for one in asked):
+                raise GazelabError(
+                    f"--keep names {wanted}, but no table about the participants has such a "
+                    "column; check its spelling."
+                )
+        for line in _listed(self.decisions):
+            say(line)
+        if any(one.what in ("column", "cells", "numbered", "table") for one in self.decisions):
+            say("If a column says nothing of who took part, --keep COLUMN keeps it.")
+        # A lab's own file may well be named after a person.
+        whole = (one for one in self.decisions if one.what in ("table", "file"))
+        nameless = {one for one in whole if one.table not in _OWN_NAMES}
+        lines = [
+            "This export is pseudonymised: it holds what is known to be safe, or was asked for.",
+            *_listed({self._without_ids(one) for one in self.decisions - nameless}),
+            *[f"Other tables and files left out: {len(nameless)}."] * bool(nameless),
+        ]
+        path = out / _LISTS.get(kind, "left_out.txt")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("\n".join(lines) + "\n", "utf-8")
+
+    def _without_ids(self, decision: Decision) -> Decision:
+        return Decision(decision.what, self._table_name(decision.table), self.text(decision.column))
+
+    def _table_name(self, name: str) -> str:
+        return name if name in _OWN_NAMES else self.text(name)
+
+    def _asks(self, table: str, column: str) -> bool:
+        return column != "participant" and any(_names(one, table, column) for one in self._keep)
+
+    def _leave_out(self, table: str, column: pl.Series) -> None:
+        if table in SCHEMAS and column.name in SCHEMAS[table].needed:
+            raise GazelabError(
+                f"Column {column.name} of the {table} table holds numbers so large that they may "
+                f"tell the date; count from the page's onset, or add --keep {column.name}."
+            )
+        if column.count():
+            self.decisions.add(Decision("column", table, column.name))
+
+    def _page_numbers(self, study: Study) -> dict[str, str]:
+        """New names for all the pages, if any has a name that may tell something."""
+        if self._asks("pages", "page"):
+            self.decisions.add(Decision("asked", "pages", "page"))
+            return {name: self.text(name) for name in _page_names(study)}
+        names, pages = _page_names(study), study["pages"]
+        own = pages.group_by("page").agg(own=(pl.col("page") == pl.col("participant")).all())
+        if names.str.contains(PAGE_NAMES).all() and not own["own"].any():
+            return {}
+        self.decisions.add(Decision("numbered", "pages", "page"))
+        return {name: f"page-{number}" for number, name in enumerate(names, 1)}
+
+    def _renamed(self, name: str, table: pl.DataFrame, pages: Mapping[str, str]) -> pl.DataFrame:
+        ids = table["participant"].cast(pl.String)
+        table = table.with_columns(ids.replace_strict(self.names, default=None).cast(pl.String))
+        # Damage is worth knowing of even if nobody can tell whose session it was.
+        if table["participant"].has_nulls() and name != "damage":
+            self.decisions.add(Decision("rows", name))
+            table = table.drop_nulls("participant")
+        if pages and "page" in table.columns:
+            table = table.with_columns(pl.col("page").cast(pl.String).replace(pages))
+        return table
+
+    def _hide_ids(self, column: pl.Series) -> pl.Series:
+        if column.dtype != pl.String:
             return column
-        texts = column.drop_nulls().unique(maintain_order=True)
+        texts = column.drop_nulls().unique()
         numbers = texts.str.contains(_NUMBER)
         if column.name != "text" or numbers.all():  # a measurement may equal an ID by chance
             texts = texts.filter(~numbers)
         changed = {text: hidden for text in texts if (hidden := self.text(text)) != text}
         return column.replace(changed) if changed else column
+
+
+def _are_recorded(pages: pl.DataFrame) -> bool:
+    return "session_uid" in pages.columns and not pages["session_uid"].has_nulls()
+
+
+def _names(wanted: str, table: str, column: str) -> bool:
+    """Whether this is what a `--keep` means, in any letter case."""
+    spellings = (column, f"{table}.{column}", f"{table}.*")
+    return folded(wanted) in map(folded, spellings)
+
+
+def _page_names(study: Study) -> pl.Series:
+    tables = [study["pages"], *(table for table in study.values() if "page" in table.columns)]
+    each = [table["page"].cast(pl.String).unique(maintain_order=True) for table in tables]
+    return pl.concat(each).drop_nulls().unique(maintain_order=True)
+
+
+def _without_clock(table: pl.DataFrame) -> pl.DataFrame:
+    """Some devices' clocks tell the date."""
+    if "device_s" not in table.columns:
+        return table
+    clock = pl.col("device_s").cast(pl.Float64, strict=False)
+    start = clock.min().over(name for name in ("participant", "session") if name in table.columns)
+    return table.with_columns((clock - start).round(6))
+
+
+def _listed(decisions: Collection[Decision]) -> Iterator[str]:
+    for what, heading in _HEADINGS.items():
+        columns = defaultdict(list)
+        for one in sorted(one for one in decisions if one.what == what):
+            columns[one.table].append(one.column)
+        parts = [
+            f"{table} ({', '.join(names)})" if any(names) else table
+            for table, names in columns.items()
+        ]
+        if parts:
+            yield f"{heading}: {'; '.join(parts)}."
 
 
 def _as_word(spelling: str) -> str:
@@ -139,24 +286,3 @@ def _as_word(spelling: str) -> str:
         return f"({re.escape(spelling)})"
     joined = r"\d" if spelling.isdigit() else r"[^\W_]"
     return rf"(?<!{joined})({re.escape(spelling)})(?!{joined})"
-
-
-def _repeats(column: pl.Series, ids: pl.Series) -> bool:
-    """Whether this is the ID under another name."""
-    if column.name in ("page", "session", "day", "order", "simulated") or ids.is_empty():
-        return False
-    if len(ids[0]) < 3 and ids.n_unique() < 3:  # any small number would match
-        return False
-    return all(part.cast(pl.String).equals(ids[: len(part)]) for part in (column[:9], column))
-
-
-def _is_clock(column: pl.Series) -> bool:
-    """Whether the numbers are Unix times, or dates such as 20240131."""
-    if column.name in ("page", "aoi", "counter", "t_ms", "onset_ms", "session_ms"):
-        return False
-    first = column.drop_nulls().head(100).cast(pl.String)
-    if first.is_empty() or not first.str.contains(_NUMBER).all():
-        return False
-    values = first.cast(pl.Float64, strict=False).fill_null(0)
-    unix = any(values.is_between(low, high).all() for low, high in _UNIX_TIMES)
-    return unix or all(_DATE.fullmatch(text) for text in first)

@@ -139,19 +139,31 @@ def personal(tmp_path_factory, simulated_study):
     today = date.today()
     notices = [
         {"kind": "marker", "text": f"MARIA QUIST on {today:%d/%m/%Y}, Maria-Quist_{today}"},
+        {"kind": "marker", "text": "Solveig sneezed"},
         {"kind": "lost", "reason": f"C:/Maria Quist/{today}.csv has a migraine"},
         {"kind": "warning", "message": f"Maria Quist {today}"},
     ]
     with (path / "part-1" / "notices.jsonl").open("a") as file:
         file.writelines(json.dumps(notice | {"t_s": 40.0}) + "\n" for notice in notices)
     (path / "part-1" / "device-1.csv").write_text(f"sample,USER\n0,Maria Quist {today}\n")
+    answer = {"kind": "response", "t_s": 41.0, "page": None, "item": "name", "value": "Solveig"}
+    columns = {"kind": "page_columns", "t_s": 41.0, "page": "s1p01", "columns": {"say": "Solveig"}}
+    with (path / "part-1" / "log.jsonl").open("a") as file:
+        file.writelines(json.dumps(event) + "\n" for event in (answer, columns))
     assert main(["export", str(folder / "data"), "--out", str(folder / "tables")]) == 0
     pages = table(folder / "tables", "pages")
     extra = {"comment": "migraine", "file": f"Maria Quist/{today:%Y%m%d}.edf", "at": 1799068669}
+    extra |= {"First Name": "Solveig", "E-mail": "solveig@example.org", "DateOfBirth": 1799068669}
+    # Names that gazelab uses too, in other tables or scenarios.
+    extra |= dict.fromkeys(["SessionNotes", "notes", "source", "answer", "text"], "Solveig")
+    extra |= {"day": f"{today:%Y%m%d}", "protocol": "solveig", "rating_by_Maria Quist": 3}
     pages.with_columns(**{k: pl.lit(v) for k, v in extra.items()}).write_csv(
         folder / "tables" / "pages.csv"
     )
     (folder / "tables" / "Maria Quist.csv").write_text("consent\nMaria Quist\n")
+    (folder / "tables" / "Solveig.csv").write_text("participant,town\nMaria Quist,Solveig\n")
+    for place in (folder / "tables" / "pictures" / "session-001", path / "part-1"):
+        (place / "solveig.png").write_bytes(b"a portrait")
     return folder
 
 
@@ -160,12 +172,121 @@ def personal(tmp_path_factory, simulated_study):
 def test_pseudonymised_output_holds_no_id_note_or_date(gazelab, personal, source, kind):
     gazelab("export", personal / source, "--out", "out", "--format", kind, "--pseudonymise")
     dates = [f"{date.today():{style}}" for style in ("%Y-%m-%d", "%d/%m/%Y", "%Y%m%d")]
-    telling = re.compile("|".join(["maria", "quist", "migraine", "1799068669", *dates]).encode())
+    words = ["maria", "quist", "solveig", "migraine", "1799068669"]
+    telling = re.compile("|".join([*words, *dates]).encode())
     assert telling.search(b"".join(contents(personal / "tables").values()).lower())
     files = contents("out")
     assert files and not [
         name for name, data in files.items() if telling.search((name.encode() + data).lower())
     ]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_what_was_left_out_is_listed_in_the_terminal_and_in_the_export(gazelab, personal, kind):
+    said = gazelab("export", personal / "tables", "--out", "o", "--format", kind, "--pseudonymise")
+    (listed,) = Path("o").rglob("*left_out.txt")
+    for text in (said, listed.read_text("utf-8")):
+        assert "pages (DateOfBirth, E-mail, First Name, SessionNotes, " in text
+        assert "markers (text)" in text and "notes" in text.partition("Tables left out:")[2]
+    assert "solveig" in said
+
+
+def test_workers_say_what_they_left_out(gazelab, simulated_study, monkeypatch):
+    monkeypatch.setattr(study, "PARALLEL_FROM_SAMPLES", 0)
+    said = gazelab("export", simulated_study / "sessions", "--out", "out", "--pseudonymise")
+    assert "log (details)" in said
+
+
+@pytest.mark.parametrize("protocol", ["image-search", "reading", "viewing-tasks", "image-ratings"])
+def test_pseudonymising_keeps_all_that_a_built_in_scenario_measures(gazelab, protocol):
+    gazelab("simulate", protocol, "--participants", 1, "--pages", 4, "--data", "data")
+    gazelab("export", "data", "--out", "named")
+    for source in ("data", "named"):
+        gazelab("export", source, "--out", f"{source}-hidden", "--pseudonymise")
+        for name in set(table("named", "dictionary")["table"]) - {"notes"}:
+            differing = pl.exclude("participant", "details", "device_s", "reason", "notes")
+            named, hidden = (
+                table(f, name).select(differing) for f in ("named", f"{source}-hidden")
+            )
+            assert hidden.equals(named), name
+
+
+def own_tables(pages, fixations=None):
+    rows = [row.split(",")[:2] for row in pages.splitlines()[1:]]
+    gaze = "".join(f"{who},{page},5,5\n" for who, page in rows)
+    Path("own").mkdir()
+    Path("own/pages.csv").write_text(pages, "utf-8")
+    Path("own/fixations.csv").write_text(
+        fixations or "participant,page,x_px,y_px\n" + gaze, "utf-8"
+    )
+
+
+def test_a_labs_columns_stay_only_if_they_are_design_or_asked_for(gazelab):
+    header = "participant,page,stimulus,condition,Difficulty,Partner,town\n"
+    own_tables(header + "Ann,1,Ann_face,easy,2,Bob,Umeå\nBob,1,house,hard,5,Ann,Luleå\n")
+    Path("own/people.csv").write_text("participant,age,street\nAnn,31,A\nBob,45,B\nCy,9,C\n")
+    hide = ("export", "own", "--pseudonymise", "--out")
+    gazelab(*hide, "plain")
+    assert not {"Difficulty", "Partner", "town"} & set(table("plain", "pages").columns)
+    assert sorted(table("plain", "pages")["condition"]) == ["easy", "hard"]
+    said = gazelab(
+        *hide, "more", "--keep", "difficulty", "--keep", "pages.Partner", "--keep", "age"
+    )
+    assert "Kept, as --keep asks: pages (Difficulty, Partner); people (age)." in said
+    ann, bob = table("more", "pages").sort("Difficulty").rows(named=True)
+    assert (ann["stimulus"], ann["Partner"]) == (f"{ann['participant']}_face", bob["participant"])
+    people = table("more", "people").sort("age")
+    assert people.rows() == [(ann["participant"], 31), (bob["participant"], 45)]
+    gazelab(*hide, "all", "--keep", "people.*")
+    assert table("all", "people").columns == ["participant", "age", "street"]
+    assert "--keep names dificulty" in gazelab(*hide, "slip", "--keep", "dificulty", fails=True)
+    assert not list(Path("slip").glob("*"))
+    assert "--pseudonymise" in gazelab("export", "own", "--out", "o", "--keep", "age", fails=True)
+
+
+@pytest.mark.parametrize("names", [("mia_2024-01-31", "leo_2024-02-01"), ("17", "18")])
+def test_pages_named_after_people_or_days_are_numbered(gazelab, names):
+    own_tables(f"participant,page,order\n17,{names[0]},20240131\n18,{names[1]},20240201\n")
+    gazelab("export", "own", "--out", "out", "--pseudonymise")
+    assert "order" not in table("out", "pages").columns
+    for name in ("pages", "fixations"):
+        assert table("out", name)["page"].to_list() == ["page-1", "page-2"]
+
+
+def test_sample_times_that_tell_the_date_are_refused(gazelab):
+    own_tables("participant,page\na,1\n")
+    Path("own/samples.csv").write_text("participant,page,t_ms,x_px,y_px\na,1,1799068669000,1,1\n")
+    assert "--keep t_ms" in gazelab("export", "own", "--out", "o", "--pseudonymise", fails=True)
+
+
+def test_a_pseudonymised_table_study_can_be_trained_on(gazelab):
+    gazelab("simulate", "reading", "--participants", 2, "--pages", 8, "--data", "data")
+    gazelab("export", "data", "--out", "named")
+    Path("own").mkdir()
+    pages = table("named", "pages").select("participant", "page", "condition", "^screen_._px$")
+    pages.write_csv("own/pages.csv")
+    shutil.copy("named/fixations.csv", "own")
+    gazelab("export", "own", "--out", "out", "--pseudonymise")
+    gazelab("train", "out", "--label", "condition", "--out", "model.json")
+    gazelab("predict", "model.json", "out", "--out", "labels.csv")
+    assert len(table(".", "labels")) == len(pages)
+
+
+RATINGS = "rater,item_a,item_b,concept_a,concept_b,main,background,participant\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--pseudonymise"]])
+def test_a_fault_in_the_ratings_costs_only_itself(gazelab, options):
+    own_tables("participant,page\na,1\n")
+    Path("own/similarity_ratings.csv").write_text(RATINGS + "r,a,b,c,d,1,,Mia\nr,a,b,c,d,2,3,Mia\n")
+    said = gazelab("export", "own", "--out", "out", *options)
+    assert "Left out 1 of 2 similarity ratings" in said and "row 2, column background" in said
+    ratings = table("out", "similarity_ratings")
+    assert ratings["main"].to_list() == [2] and len(table("out", "fixations")) == 1
+    assert ("participant" in ratings.columns) == (not options)
+    Path("own/similarity_ratings.csv").write_text("nothing of the kind\n")
+    assert "Left out similarity_ratings" in gazelab("export", "own", "--out", "rest", *options)
+    assert len(table("rest", "fixations")) == 1
 
 
 def test_pseudonyms_are_stable_and_change_no_result(gazelab, simulated_study):
