@@ -1,5 +1,6 @@
 """The commands that bring data in and out."""
 
+from argparse import ArgumentParser
 from pathlib import Path
 
 from experiment.arguments.common import NewCommand, add_study, size
@@ -18,7 +19,7 @@ def add_commands(command: NewCommand) -> None:
     add_study(events, "DIR")
     methods = ["auto", "ivt", "idt", "vendor"]
     events.add_argument("--method", type=str.lower, choices=methods, default="auto")
-    events.set_defaults(command="export", format="tables", pseudonymise=False)
+    events.set_defaults(command="export", format="tables", pseudonymise=False, keep=[])
 
     export = command("export", "write study tables, a workbook or a BIDS dataset")
     add_study(export, "DIR")
@@ -26,4 +27,21 @@ def add_commands(command: NewCommand) -> None:
     add = export.add_argument
     formats = ["tables", "parquet", "xlsx", "bids"]
     add("--format", type=str.lower, choices=formats, default="tables", help="tables is CSV")
-    add("--pseudonymise", action="store_true", help="replace IDs, and drop notes and dates")
+    add("--pseudonymise", action="store_true", help="replace IDs; keep only what is safe")
+    also = "with --pseudonymise, keep this too; also TABLE.COLUMN or 'TABLE.*'; may be repeated"
+    add("--keep", action="append", default=[], metavar="COLUMN", help=also)
+
+    withdraw = command("withdraw", "delete all of a participant from the data folder and backup")
+    add = withdraw.add_argument
+    add("--participant", metavar="ID", required=True)
+    same = "another spelling of the same person's ID; may be repeated"
+    add("--also", action="append", default=[], metavar="ID", help=same)
+    _add_folders(withdraw)
+    add("--models", type=Path, action="append", default=[], metavar="DIR", help="is searched too")
+    add("--yes", action="store_true", help="delete without asking")
+
+
+def _add_folders(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", type=Path, default=Path("data"), metavar="DIR", help="holds the sessions (data)")
+    add("--rig", type=Path, metavar="FILE", help="names the backup (rig.toml, if there is one)")

@@ -8,7 +8,8 @@ from experiment.export.study import Export
 
 def main(args: Namespace) -> None:
     source = Source(args.study, args.include_simulated, print)
-    pages = Export(source, args.format, args.method, args.pseudonymise, print).write(args.out)
+    export = Export(source, args.format, args.method, args.pseudonymise, print, args.keep)
+    pages = export.write(args.out)
     simulated = "simulated" in pages.columns and pages["simulated"].sum()
     note = f", {simulated} of them simulated," if simulated else ""
     print(f"Exported {len(pages)} page(s){note} to {args.out.resolve()}")

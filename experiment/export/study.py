@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -52,12 +52,19 @@ class Export:
     """`method` is the detector of fixations, and `say` is told what the user should know."""
 
     def __init__(
-        self, source: Source, kind: str, method: str, pseudonymise: bool, say: Callable[[str], None]
+        self,
+        source: Source,
+        kind: str,
+        method: str,
+        pseudonymise: bool,
+        say: Callable[[str], None],
+        keep: Sequence[str] = (),
     ) -> None:
+        if keep and not pseudonymise:
+            raise GazelabError("--keep goes with --pseudonymise; without that, all is kept.")
         self._source, self._kind, self._say = source, kind, say
         self._given: dict[str, pl.DataFrame] = {}
         self._unread: list[Path] = []
-        self._ratings = rating_tables(source.path, pseudonymise)
         if source.tables is None:
             fingerprints = fingerprints_of_sessions(source.sessions)
         else:
@@ -66,11 +73,12 @@ class Export:
             others, self._unread = other_tables(source)
             self._given = {**source.tables, **others}
             fingerprints = fingerprints_of_pages(source.tables["pages"])
-        pseudonyms = Pseudonyms(fingerprints) if pseudonymise else None
+        pseudonyms = Pseudonyms(fingerprints, keep) if pseudonymise else None
+        self._ratings = rating_tables(source.path, pseudonyms, say)
         self._names = pseudonyms.names if pseudonyms else {who: who for who in fingerprints}
         if pseudonyms and self._given:
             self._given = {
-                pseudonyms.text(name): table.sort("participant", maintain_order=True)
+                name: table.sort("participant", maintain_order=True)
                 for name, table in pseudonyms.hide(self._given).items()
             }
         if kind != "tables":
@@ -89,11 +97,12 @@ class Export:
             pages = tables["pages"].collect()
             if self._kind == "bids":
                 self._finish_bids(pages, tables.get(DAMAGE_TABLE), folder)
-                return pages
-            formats.write(tables | self._ratings, self._kind, folder, self._say)
-            if self._given and self._kind != "xlsx":
-                private = self._recipe.pseudonyms is not None
-                copy_files(self._source, self._unread, folder, private, self._say)
+            else:
+                formats.write(tables | self._ratings, self._kind, folder, self._say)
+            if self._given and self._kind in ("tables", "parquet"):
+                copy_files(self._source, self._unread, folder, self._recipe.pseudonyms)
+            if self._recipe.pseudonyms:
+                self._recipe.pseudonyms.account(folder, self._kind, self._say)
         return pages
 
     def _pieces(self, scratch: Path) -> Generator[Piece, None, None]:
