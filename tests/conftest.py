@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from PIL import ImageGrab
 
 from experiment.cli import main
 from tracker.devices import gazepoint
@@ -77,9 +78,23 @@ def simulated_study(tmp_path_factory):
     return folder
 
 
+def _windows_desktop(*size):
+    if not os.environ.get("GAZELAB_TEST_DESKTOP"):
+        pytest.skip("needs a desktop to itself; set GAZELAB_TEST_DESKTOP=1")
+    if ImageGrab.grab().size != size:
+        pytest.skip(f"needs a screen of {size[0]}x{size[1]}")
+    return "desktop"
+
+
 @pytest.fixture
 def xvfb():
-    """Starts a virtual screen of a given size, and returns its name."""
+    """Starts a virtual screen of a given size, and returns its name.
+
+    Windows has only its own desktop, which tests may take over if GAZELAB_TEST_DESKTOP is set.
+    """
+    if os.name == "nt":
+        yield _windows_desktop
+        return
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     servers = []

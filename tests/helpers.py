@@ -12,11 +12,12 @@ from pathlib import Path
 import polars as pl
 import psutil
 import pytest
-from PIL import Image, ImageGrab
+from PIL import Image
 
 from experiment.screens.canvas import Style
 from experiment.session.stored import Session, session_folders
 from experiment.settings.texts import Texts
+from tests.desk import Desk
 from tracker.recording.reader import read_entries
 
 
@@ -136,6 +137,7 @@ class Hands:
         self.display = display
         self.style = Style(*size, Texts())
         self._env = os.environ | {"DISPLAY": display}
+        self.desk = Desk(display)
         self._passed = 0
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "experiment", *map(str, arguments), "--data", "data"],
@@ -174,10 +176,10 @@ class Hands:
         return self.log("page")[-1]
 
     def move(self, x, y):
-        self._xdotool("mousemove", round(x), round(y))
+        self.desk.move(round(x), round(y))
 
     def click(self, x, y):
-        self._xdotool("mousemove", round(x), round(y), "click", 1)
+        self.desk.click(round(x), round(y))
 
     def click_next(self, after=None):
         if after:
@@ -185,18 +187,18 @@ class Hands:
         self.click(*self.style.button_box().centre)
 
     def press(self, *keys):
-        self._xdotool("key", *keys)
+        self.desk.press(*keys)
+
+    def _xdotool(self, *arguments):
+        self.desk.run("xdotool", *arguments)
 
     def screenshot(self):
-        return ImageGrab.grab(xdisplay=self.display)
+        return self.desk.screenshot()
 
     def finish(self):
         out, err = self.process.communicate(timeout=60)
         assert (self.process.returncode, err) == (0, "")
         return out
-
-    def _xdotool(self, *arguments):
-        subprocess.run(["xdotool", *map(str, arguments)], env=self._env, check=True)
 
 
 def centre(aoi):

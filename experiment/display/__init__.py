@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, NamedTuple
 
-from tracker.acquisition.commands import Window
+from tracker.acquisition.commands import WholeScreen, Window
 
 if TYPE_CHECKING:
     from experiment.screens.view import Input, View
@@ -41,6 +41,8 @@ class Display:
     hidden = False
     """Whether, at the last `poll`, part of the window was covered, or it was minimised."""
     place: Window | None = None
+    """Where the window lies, in the desktop's units, which on macOS are not pixels."""
+    whole_screen: WholeScreen | None = None
 
     def load(self, view: View) -> None:
         """Get a view ready, so that showing it later takes no more than a flip."""

@@ -11,12 +11,22 @@ from psychopy import logging, visual
 from pyglet import gl
 
 from experiment.display import Display, Monitor
+from experiment.display.desktop import open_desktop
 from experiment.screens.canvas import BACKGROUND
 from experiment.screens.view import Click, Input, Key, View, as_pixels
 from stimuli.areas import Size
-from tracker.acquisition.commands import Window
+from tracker.acquisition.commands import WholeScreen, Window
 
 _TEXTURES = 4
+_LOOK_EVERY_S = 0.05
+_NOT_SYNCED = (
+    "flips do not wait for the screen, so onsets can be a frame off; turn on vertical sync in the "
+    "graphics driver"
+)
+_COMPOSED = (
+    "a window that does not fill the screen can appear a frame or two after its logged onset; "
+    "leave out --screen"
+)
 # X11 names the number pad's keys like this, whatever the state of Num Lock.
 _PAD_NAMES = ("INSERT", "END", "DOWN", "NEXT", "LEFT", "BEGIN", "RIGHT", "HOME", "UP", "PRIOR")
 _NUMBER_PAD = {f"NUM_{name}": str(digit) for digit, name in enumerate(_PAD_NAMES)}
@@ -35,11 +45,15 @@ class PsychoPyDisplay(Display):
     def __init__(self, size_px: Size, monitor: Monitor, keep_pointer: bool = False) -> None:
         logging.console.setLevel(logging.ERROR)
         self._size_px, self._keep_pointer = size_px, keep_pointer
+        self._desktop = open_desktop()
+        screen = pyglet.canvas.get_display().get_screens()[monitor.number - 1]
+        scale = self._desktop.pixels_per_unit(screen)
+        whole = size_px == (monitor.width_px, monitor.height_px)
         self._window = visual.Window(
-            size_px,
+            [round(length / scale) for length in size_px],
             pos=(0, 0),
             screen=monitor.number - 1,
-            fullscr=size_px == (monitor.width_px, monitor.height_px),
+            fullscr=whole,
             color=ImageColor.getrgb(BACKGROUND),
             colorSpace="rgb255",
             units="pix",
@@ -66,8 +80,13 @@ class PsychoPyDisplay(Display):
         self._textures: OrderedDict[View, int] = OrderedDict()
         self._view: View | None = None
         self._exposed = False
+        self._look_due_s = 0.0
+        self._desktop.adopt(self._window)
         self.frame_s = self._measure_frame()
-        self.place = Window(*map(int, (*self._handle.get_location(), *self._handle.get_size())))
+        self.timing_problem = _COMPOSED if not whole else None if self.synced else _NOT_SYNCED
+        self.whole_screen = WholeScreen(screen.x, screen.y, screen.width, screen.height)
+        corner = (screen.x, screen.y) if whole else self._handle.get_location()
+        self.place = Window(*map(int, (*corner, *self._handle.get_size())))
 
     def load(self, view: View) -> None:
         view = view.amends.first if view.amends else view
@@ -97,10 +116,12 @@ class PsychoPyDisplay(Display):
             gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, *layout, as_pixels(patch))
             gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
         self._draw(texture)
-        self._window.flip(clearBuffer=False)
+        self._flip(clear=False)
 
     def poll(self) -> list[Input]:
         self._handle.dispatch_events()
+        if (now_s := perf_counter()) >= self._look_due_s:
+            self._look_due_s, self.hidden = now_s + _LOOK_EVERY_S, self._desktop.is_hidden()
         if self._exposed and self._view:
             self.show(self._view)
         inputs, self._inputs = self._inputs, []
@@ -110,7 +131,12 @@ class PsychoPyDisplay(Display):
         return key in self._held
 
     def close(self) -> None:
+        self._desktop.close()
         self._window.close()
+
+    def _flip(self, clear: bool) -> None:
+        self._window.flip(clearBuffer=clear)
+        self._desktop.after_flip()
 
     def _draw(self, texture: int) -> None:
         """A copy, not a drawing: the pixels are already in the framebuffer's own order."""
@@ -129,7 +155,7 @@ class PsychoPyDisplay(Display):
         steps_s = []
         for _ in range(9):
             start_s = perf_counter()
-            self._window.flip()
+            self._flip(clear=True)
             steps_s.append(perf_counter() - start_s)
         step_s = median(steps_s)
         steady = sorted(steps_s)[-2] - sorted(steps_s)[1] < 0.1 * step_s

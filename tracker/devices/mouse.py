@@ -42,6 +42,9 @@ def _pointer() -> Callable[[], Point]:
         import ctypes
         from ctypes import wintypes
 
+        # The window's place is in real pixels, so the desktop's scaling must not shrink ours.
+        ctypes.windll.shcore.SetProcessDpiAwareness(2)
+
         def position() -> Point:
             point = wintypes.POINT()
             ctypes.windll.user32.GetCursorPos(ctypes.byref(point))
