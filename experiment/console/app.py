@@ -48,6 +48,7 @@ class Console:
             "withdraw": self._withdraw,
             "rig": rig.read,
             "save-rig": rig.save,
+            "save-rig-text": rig.save_text,
             "probe": rig.probe,
             "streams": rig.find_streams,
             "doctor": rig.doctor,

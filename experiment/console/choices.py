@@ -67,7 +67,8 @@ def models() -> list[dict[str, str]]:
     for path in (path for folder in _MODEL_FOLDERS for path in sorted(Path(folder).glob("*"))):
         with contextlib.suppress(OSError, GazelabError), path.open("rb") as file:
             if b'Model"' in file.read(_MODEL_START_BYTES):
-                found.append({"file": str(path), "label": read_model_file(path)["label"]})
+                model = read_model_file(path)
+                found.append({"file": str(path), "label": model["label"], "name": model["name"]})
     return found
 
 

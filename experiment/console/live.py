@@ -67,6 +67,8 @@ class Live:
             try:
                 current = self._follow_current()
                 news |= self._status(current)
+                if launch := self._launcher.last:
+                    news["launch"] = {"key": launch.key, "begun": launch.begun}
                 if wish.watching and (shown := self._shown(wish.session, current, sent)):
                     news["pulse"] = shown.pulse()
                     for key, value in (("record", shown.record()), ("picture", shown.picture())):
@@ -83,7 +85,9 @@ class Live:
             return page.name if page else None
 
     def _follow_current(self) -> Follower | None:
-        name = self._catalogue.running
+        name, launch = self._catalogue.running, self._launcher.last
+        if launch and not launch.session and not name:
+            self._current = None  # the session before has nothing to do with this launch
         if name and not (self._current and self._current.name == name):
             self._current = Follower(name, self._catalogue.open(name))
         # It was withdrawn, or failed to start and removed itself.

@@ -13,6 +13,7 @@ from experiment.session import withdrawal
 from experiment.session.folder import MAX_ID_LENGTH
 from experiment.session.history import History, plain_id
 from experiment.settings.protocol import Protocol
+from experiment.web.calls import FieldsError
 from tracker import GazelabError
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)", re.DOTALL)
@@ -32,44 +33,42 @@ def next_id(catalogue: Catalogue, simulated: bool) -> str:
     return next(name for name in names if plain_id(name) not in taken)
 
 
-def as_meant(catalogue: Catalogue, typed: str) -> str:
-    """Blanks around an ID are dropped, unless it is already in use with them."""
-    participant = typed if typed in _ids(catalogue) else typed.strip()
+def check_id(participant: str) -> None:
     categories = {unicodedata.category(letter) for letter in participant}
     # A command line cannot carry these.
     if participant == "--" or categories & {"Cc", "Cs"}:
-        raise GazelabError("This cannot be used as an ID; type another.")
+        raise FieldsError({"participant": "participant cannot be used as it is; type another."})
     if not 0 < len(participant) <= MAX_ID_LENGTH:
-        raise GazelabError(f"The participant needs an ID of 1 to {MAX_ID_LENGTH} characters.")
-    return participant
+        raise FieldsError({"participant": f"participant needs 1 to {MAX_ID_LENGTH} characters."})
 
 
 def suggest(
-    catalogue: Catalogue, protocol: Protocol, typed: str, simulated: bool
+    catalogue: Catalogue, protocol: Protocol, typed: str, simulated: bool, group: int | None = None
 ) -> dict[str, Any]:
-    """For the next ID, if none was typed."""
+    """For the next ID and group, if none was typed."""
     catalogue.scan()
-    participant = as_meant(catalogue, typed) if typed.strip() else next_id(catalogue, simulated)
-    history = History(catalogue.data, participant)
+    history = History(catalogue.data, typed if typed.strip() else next_id(catalogue, simulated))
+    check_id(participant := history.participant)
     day = history.day_on(date.today())
     if protocol.days > 1:
         day = 1 + sum(
             s.complete and s.protocol_name == protocol.name for s in history.like(simulated)
         )
-    others = sorted(_ids(catalogue) - {participant})
-    similar = (
-        [] if history.own else [name for name in others if plain_id(name) == plain_id(participant)]
-    )
+    similar = history.similar
     doubts = [
         f"“{participant}” is nearly the same as “{name}”, who has been here." for name in similar
     ]
     doubts += _doubts(history, protocol, day, simulated)
+    usual = history.group(protocol.name, simulated)
+    has_group = any(session.protocol_name == protocol.name for session in history.like(simulated))
+    if has_group and group not in (None, usual):
+        doubts.append(f"“{participant}” has been in group {usual} so far.")
     return {
         "participant": participant,
         "session": history.next_session,
         "day": day,
         "days": protocol.days,
-        "group": history.group(protocol.name, simulated),
+        "group": usual if group is None else group,
         "similar": similar,
         "doubts": doubts,
     }
@@ -112,7 +111,3 @@ def withdraw(data: Path, participant: str, sessions: list[str]) -> dict[str, lis
 def _listed(found: withdrawal.Withdrawal, participant: str) -> dict[str, list[str]]:
     lists = vars(found) | sort_out(found.results, participant)
     return {name: [str(path) for path in paths] for name, paths in lists.items()}
-
-
-def _ids(catalogue: Catalogue) -> set[str]:
-    return {session.participant for session in catalogue.sessions.values()}

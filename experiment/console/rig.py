@@ -1,7 +1,8 @@
 """Edits the rig file, and finds out which trackers answer."""
 
 import re
-import tempfile
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ from tomlkit.exceptions import TOMLKitError
 
 from experiment.console.jobs import Job
 from experiment.console.launcher import Launcher
-from experiment.settings.base import plain_key
+from experiment.export.output import scratch_folder
+from experiment.settings.base import Mistake, SettingsError, plain_key
 from experiment.settings.rig import Rig
+from experiment.web.calls import FieldsError
 from tracker import GazelabError, Screen, connect, devices
 from tracker.devices import gazepoint
 from tracker.devices.lsl.library import load_pylsl
@@ -29,38 +32,37 @@ class RigDesk:
         self._file, self._data, self._launcher = file, data, launcher
 
     def read(self) -> dict[str, Any]:
-        """A file with a wrong value still gives its values, so that they can be put right."""
+        """A file with mistakes still gives its values or, failing that, its text, to be mended."""
         result: dict[str, Any] = {"file": str(self._file.resolve()), "values": {}}
         try:
-            values = self._document().unwrap().items()
-            result["values"] = {plain_key(key): str(value) for key, value in values}
-            self._launcher.rig()
+            result["text"] = self._text()
+            content = self._document(result["text"]).unwrap()
+            result["values"] = {name: str(content[key]) for name, key in _names(content).items()}
+            del result["text"]
+            self._check(content)
         except GazelabError as error:
-            result["problem"] = str(error)
+            result["problem"] = {"message": str(error), "fields": getattr(error, "problems", {})}
         return result
 
     def save(self, values: dict[str, Value]) -> None:
         """Changes these keys only, and keeps comments. Nothing is written unless all is valid."""
-        document = self._document()
-        written = {plain_key(key): key for key in document}
-        for key, value in values.items():
-            name = written.get(key, key)
+        document = self._document(self._text())
+        keys = _names(document)
+        for name, value in values.items():
             if value is None:
-                document.pop(name, None)
-            elif document.get(name) != value:
-                document[name] = value
+                document.pop(keys.get(name, name), None)
+            else:
+                document[keys.get(name, name)] = value
+        self._check(document.unwrap())
+        self.save_text(tomlkit.dumps(document))
+
+    def save_text(self, text: str) -> None:
+        """For a file that is not TOML. Once it is, the form shows any other mistakes."""
+        self._document(text)
         target = self._file.resolve()
-        with tempfile.TemporaryDirectory(prefix=".gazelab-", dir=target.parent) as scratch:
-            draft = Path(scratch, target.name)
-            draft.write_bytes(tomlkit.dumps(document).encode(errors="replace"))
-            try:
-                rig = Rig.from_file(draft)
-            except GazelabError as error:
-                raise GazelabError(str(error).replace(str(draft), "Not saved")) from error
-            if rig.tracker:
-                devices.parse_address(rig.tracker)
-            if rig.size_px:
-                rig.screen(rig.size_px)
+        with scratch_folder(target.parent) as scratch:
+            draft = scratch / target.name
+            draft.write_bytes(text.encode(errors="replace"))
             draft.replace(target)
 
     def probe(self, typed: str = "") -> list[dict[str, Any]]:
@@ -94,13 +96,43 @@ class RigDesk:
             raise GazelabError(job.error)
         return [dict(zip(("verdict", "subject", "text"), row, strict=True)) for row in found]
 
-    def _document(self) -> tomlkit.TOMLDocument:
+    def _text(self) -> str:
+        return read_text(self._file, limit_mb=1) if self._file.exists() else ""
+
+    def _document(self, text: str) -> tomlkit.TOMLDocument:
         try:
-            return tomlkit.parse(read_text(self._file, limit_mb=1) if self._file.exists() else "")
+            return tomlkit.parse(text)
         except TOMLKitError as error:
-            raise GazelabError(
-                f"{self._file} is not valid TOML ({error}); correct it in an editor, or delete it."
-            ) from error
+            raise GazelabError(f"{self._file} is not valid TOML ({error}); correct it.") from error
+
+    def _check(self, content: dict[str, Any]) -> None:
+        try:
+            rig = Rig.from_content(content, self._file)
+            if rig.size_px:
+                rig.screen(rig.size_px)
+        except SettingsError as error:
+            raise FieldsError(dict(map(_at_field, error.mistakes))) from error
+        except GazelabError as error:
+            raise FieldsError(dict([_at_field(Mistake((), str(error)))])) from error
+
+
+def _names(keys: Iterable[str]) -> dict[str, str]:
+    """The file's keys, by the name of their field. One that has no place keeps its spelling."""
+    names: dict[str, str] = {}
+    for key in keys:
+        plain = plain_key(key)
+        names[key if plain not in Rig.model_fields else f"{key} " if plain in names else plain] = (
+            key
+        )
+    return names
+
+
+def _at_field(mistake: Mistake) -> tuple[str, str]:
+    """A mistake in several values together goes to the first that it names."""
+    named = (word for word in re.findall(r"\w+", mistake.message) if word in Rig.model_fields)
+    name = str(next(chain(mistake.place, named), ""))
+    text = mistake.message.removeprefix(f"in {name}, ")
+    return name, text if text.endswith((".", "?")) else f"{text}."
 
 
 def _try(address: str) -> dict[str, Any]:

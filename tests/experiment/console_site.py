@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import http.client
 import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +15,7 @@ import psutil
 
 from experiment.console.app import Console
 from experiment.web.server import Server
+from tests.helpers import kill, only_session, python_process, wait_for
 
 
 @contextlib.contextmanager
@@ -78,6 +81,34 @@ def console():
     path = Console(server, Path("data"), Path("rig.toml")).area.path
     with served(server) as origin:
         yield Site(origin + path)
+
+
+@contextlib.contextmanager
+def console_program(*options, launcher=()):
+    """The command itself, which crashes at the end. What it has started is left running."""
+    command = [*launcher, sys.executable, "-P", "-m", "experiment", "console", "--no-browser"]
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            site = Site(process.stdout.readline().split()[-1])
+            site.process = python_process(process.pid)
+            yield site
+        finally:
+            kill(process.pid)
+
+
+def wait_for_view(name):
+    wait_for(lambda: [view["name"] for view in only_session().events("view")][-1:] == [name])
+
+
+def buttons_of(page, name):
+    """Of the view with this name, once that has reached the console."""
+    wait_for_view(name)
+    number = only_session().events("view")[-1]["number"]
+    return page.locator(f'.answers[data-view="{number}"] button')
+
+
+def go_on_from(page, name):
+    buttons_of(page, name).filter(has_text="Next").click()
 
 
 @contextlib.contextmanager

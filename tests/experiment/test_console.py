@@ -4,8 +4,6 @@ import io
 import json
 import shutil
 import socket
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -15,7 +13,7 @@ import tracker
 from experiment.console.catalogue import Catalogue
 from experiment.console.follower import Follower
 from experiment.session.stored import Session, session_folders
-from tests.experiment.console_site import console, ending_jobs, request
+from tests.experiment.console_site import console, console_program, ending_jobs, request
 from tests.helpers import table, unused_address, wait_for, write_protocol
 
 
@@ -37,14 +35,9 @@ def make_real(session, participant):
 
 
 def test_the_command_prints_an_address_that_serves_the_page():
-    command = [sys.executable, "-P", "-m", "experiment", "console", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url = process.stdout.readline().split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            assert b"New session" in request(url).body
-        finally:
-            process.kill()
+    with console_program() as site:
+        assert site.url.startswith("http://127.0.0.1:")
+        assert b"New session" in request(site.url).body
 
 
 def test_the_command_names_what_it_cannot_serve_on(gazelab):
@@ -66,6 +59,7 @@ def test_the_next_id_group_and_day_follow_the_real_sessions(sessions, site):
     back = suggested(" sub-009 ")
     assert (back["group"], back["session"]) == (1, 2)
     assert "has been here before" in back["doubts"][0]
+    assert suggested("SUB-009") == back
     assert suggested("SUB-9")["similar"] == ["sub-009"]
 
 
@@ -73,7 +67,7 @@ def test_a_doubtful_or_impossible_launch_starts_nothing(sessions, site):
     asked = {"protocol": "demo", "participant": sessions[0].participant, "mode": "autopilot"}
     assert site.call("launch", **asked)["doubts"]
     for change, answer in [
-        ({"participant": " "}, "needs an ID"),
+        ({"participant": " "}, "needs 1 to"),
         ({"participant": "a\0b"}, "cannot be used"),
         ({"protocol": "../demo"}, "no protocol"),
         ({"pages": 0}, "pages should be"),
@@ -100,7 +94,8 @@ def test_saving_the_rig_keeps_comments_and_refuses_wrong_values(site):
     assert saved.startswith("# Room 12\nwidth_mm = 530  # by tape\n")
     assert site.call("rig")["values"]["tracker"] == "sim"
     for key, value in [("distance_mm", 60), ("height_mm", None), ("width_mm", "wide")]:
-        assert key in site.call("save-rig", fails=True, values={key: value})
+        refusal = request(site.url + "api/save-rig", json.dumps({"values": {key: value}}))
+        assert list(json.loads(refusal.body)["fields"]) == [key]
     assert "tobi" in site.call("save-rig", fails=True, values={"tracker": "tobi://x"})
     assert rig.read_text() == saved
 

@@ -16,7 +16,16 @@ from experiment.session.control import running
 from experiment.session.questionnaire import ITEMS
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
-from tests.experiment.console_site import console, ending_jobs, press, type_in
+from tests.experiment.console_site import (
+    buttons_of,
+    console,
+    ending_jobs,
+    go_on_from,
+    press,
+    problem_at,
+    type_in,
+    wait_for_view,
+)
 from tests.helpers import only_session, wait_for, write_protocol
 from tracker.samples import Reading
 
@@ -26,28 +35,12 @@ SEES_GAZE = """() => {
     const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
     return pixels.data.some(Boolean);
 }"""
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
 def page():
     with browser_page() as page, ending_jobs():
         yield page
-
-
-def wait_for_view(name):
-    wait_for(lambda: [view["name"] for view in only_session().events("view")][-1:] == [name])
-
-
-def buttons_of(page, name):
-    """Of the view with this name, once that has reached the console."""
-    wait_for_view(name)
-    number = only_session().events("view")[-1]["number"]
-    return page.locator(f'.answers[data-view="{number}"] button')
-
-
-def go_on_from(page, name):
-    buttons_of(page, name).filter(has_text="Next").click()
 
 
 def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb, monkeypatch):
@@ -68,6 +61,13 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
         type_in(page, "Pages", "2")
         page.get_by_label("Calibrate and validate").uncheck()
         press(page, "Start session")
+        type_in(page, "Picture width (mm)", "52 cm")
+        type_in(page, "Picture height (mm)", "325")
+        type_in(page, "Eye distance (mm)", "65")
+        page.keyboard.press("Enter")
+        expect(problem_at(page, "Eye distance (mm)")).to_contain_text("Eye distance (mm) should be")
+        page.keyboard.press("End")
+        page.keyboard.type("0\n")
         expect(page.locator(".live h1")).to_have_text(MARKUP)
         for name in ("welcome", "instructions", "task"):
             go_on_from(page, name)
@@ -97,10 +97,13 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
         go_on_from(page, "passage")
         page.get_by_role("button", name="4", exact=True).dblclick()
         expect(buttons_of(page, "errors").first).to_be_enabled()
+        type_in(page, "Note", "3 coughs")
+        page.keyboard.press("Enter")
         page.keyboard.type("12")
         wait_for(lambda: [v["name"] for v in only_session().events("view")].count("errors") == 3)
         go_on_from(page, "errors")
         expect(buttons_of(page, "question").first).to_be_enabled()
+        page.get_by_label("Sound alarms").click()
         page.keyboard.press("2")
         wait_for_view("paused")
         press(page, "Flag wrong task")
@@ -121,6 +124,8 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
     del answers["next"]
     assert answers == {"se_score": 4, "errors_found": 12, "question_1": 2} | dict.fromkeys(ITEMS, 7)
     assert (session.notes[0]["text"], session.notes[0]["page"]) == (MARKUP, "s1p01")
+    assert (session.notes[1]["text"], session.screen.distance_mm) == ("3 coughs", 650)
+    assert session.screen.width_mm == 520
     assert session.flagged == {"s1p01"}
     assert session.events("page_end")[1]["columns"]["ended_by"] == "skip"
 
@@ -214,15 +219,3 @@ def test_stored_sessions_are_reviewed_reported_and_withdrawn(page, simulated_stu
         expect(page.locator("tbody tr")).to_have_count(3)
         assert not leaver.path.exists()
         assert site.call("results") == []
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a computer with no screen")
-def test_a_launch_that_fails_says_why(page):
-    with console() as site:
-        page.goto(site.url)
-        page.get_by_text("Rehearsal", exact=True).click()
-        expect(page.get_by_label("ID", exact=True)).to_have_value("rehearsal-01")
-        press(page, "Start session")
-        expect(page.locator("#alarms")).to_contain_text("There is no screen")
-        press(page, "Dismiss")
-        expect(page.locator("#alarms")).to_be_empty()

@@ -12,6 +12,7 @@ from experiment.web.calls import json_call
 from experiment.web.files import confined
 from experiment.web.server import Server
 from tests.experiment.console_site import request, served
+from tests.helpers import posix_only
 from tracker import GazelabError
 
 
@@ -95,10 +96,11 @@ def test_no_file_is_served_from_outside_its_folder(site):
         with pytest.raises(web.HTTPNotFound):
             confined(Path("page"), name)
     assert request(site[1] + "static/..%2Fprivate.txt").status == 404
-    try:
-        Path("page/link.txt").symlink_to(outside)
-    except OSError:
-        pytest.skip("needs the right to make links")
+
+
+@posix_only("makes a symbolic link")
+def test_no_link_leads_out_of_a_folder(site):
+    Path("page/link.txt").symlink_to(Path("private.txt").resolve())
     assert request(site[1] + "static/link.txt").status == 404
 
 

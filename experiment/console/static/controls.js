@@ -5,9 +5,12 @@ import { ask, button, h, redrawing, toast } from "../web/dom.js";
 import { words } from "./format.js";
 import { placed } from "./gaze.js";
 
+/** The views on which the session holds back the next page, until their cause has gone. */
+export const HELD_BACK = { lost: "Waiting for the tracker", hidden: "Waiting for the window", position: "Waiting for the eyes" };
 const LABELS = {
-  accept: "Accept validation", retry: "Redo calibration",
-  yes: "End the session", no: "Go on",
+  validation: { accept: "Accept validation", retry: "Redo calibration" },
+  calibration_failed: { accept: "Accept calibration", retry: "Redo calibration" },
+  quit: { yes: "End the session", no: "Go on" },
 };
 const KEYS = { Backspace: "delete", Enter: "next" };
 /** These views are shown afresh after each press, and take the presses that were meant for the last. */
@@ -30,7 +33,7 @@ export function controls() {
       { label: "Skip the rest of the block", value: "skip_block", kind: "" },
       { label: "Skip this page", value: "skip" },
     ];
-    const action = await ask(`Skip ${asked.page}?`, "Its gaze is kept, but it is not scored or shown again.", choices);
+    const action = await ask(`Skip ${asked.page}?`, "Its gaze is kept, but it is unusable, and is not shown again.", choices);
     if (action) await send(action, asked);
   }
 
@@ -42,11 +45,11 @@ export function controls() {
 
   const pause = button("", "Pause", () => send("pause"));
   const goOn = button("primary", "Go on", () => send("resume"));
-  const blind = button("", "Go on without gaze", () => send("skip"));
+  const regardless = button("", "Go on regardless", () => send("skip"));
   const skipping = button("", "Skip…", skip);
   const element = h(
     ".row",
-    [blind, pause, goOn, button("", "Recalibrate", recalibrate), skipping, button("danger", "Abort…", abort)],
+    [regardless, pause, goOn, button("", "Recalibrate", recalibrate), skipping, button("danger", "Abort…", abort)],
   );
   return {
     element,
@@ -55,7 +58,7 @@ export function controls() {
       element.hidden = !(pulse.live && pulse.view);
       pause.hidden = pulse.pause_wanted;
       goOn.hidden = !pulse.pause_wanted;
-      blind.hidden = pulse.view?.name !== "lost";
+      regardless.hidden = !Object.hasOwn(HELD_BACK, pulse.view?.name);
       skipping.disabled = !pulse.page;
     },
   };
@@ -74,7 +77,7 @@ export function answerBar() {
   }
 
   const key = (classes, name) =>
-    h(`button.${classes}`, { value: name, onclick: ({ target }) => (press(name), target.blur()) }, LABELS[name] ?? words(name));
+    h(`button.${classes}`, { value: name, onclick: ({ target }) => (press(name), target.blur()) }, LABELS[view.name]?.[name] ?? words(name));
 
   /** The questionnaire has too many for a row, so its grades are clicked on the picture itself. */
   const drawGrades = redrawing(overlay, ([grades, screen]) =>
@@ -83,7 +86,7 @@ export function answerBar() {
     ),
   );
 
-  const draw = redrawing(element, (names) => {
+  const draw = redrawing(element, ([names]) => {
     const plain = names.filter((name) => !isGrade(name));
     const spoken = /^\d/.test(names[0]);
     let hint = names.length ? "Press for the participant" : "The participant's screen, with their gaze";
@@ -111,7 +114,7 @@ export function answerBar() {
       if (!same && !goesOn) shownAt = performance.now();
       [session, view] = [pulse.id, pulse.view];
       element.dataset.view = view?.number;
-      draw(Object.keys(view?.buttons ?? {}));
+      draw([Object.keys(view?.buttons ?? {}), LABELS[view?.name]]);
       drawGrades([Object.entries(view?.buttons ?? {}).filter(([name]) => isGrade(name)), screen]);
       const early = performance.now() - shownAt < DOUBLE_CLICK_MS;
       for (const each of [...element.querySelectorAll("button"), ...overlay.children]) each.disabled = early;

@@ -14,6 +14,7 @@ export const clock = (iso) => CLOCK.format(new Date(iso));
 
 export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
 export const notice = (text, tone = "") => text && h(`.notice.${tone}`, text);
+export const preparing = () => [h("span.spinner"), " Preparing the pages, the tracker and the window…"];
 export const figure = (label, value, tone = "") => h(".figure", h("small", label), h(`b.${tone}`, value));
 export const lossTone = (loss) => (loss > 0.4 ? "bad" : loss > 0.2 ? "warn" : "");
 export const tick = (label, checked = false) =>

@@ -2,6 +2,7 @@
 
 import { fill, h, onPageKey, redrawing } from "../web/dom.js";
 import { showAlarms } from "./alarms.js";
+import { draftHasBegun } from "./draft.js";
 import { badge, notice } from "./format.js";
 import { liveView } from "./live.js";
 import { resultsView } from "./results.js";
@@ -65,6 +66,7 @@ function connect() {
     showStatus([news.running, news.starting]);
     showAlarms(news);
     view.news?.(news);
+    if (draftHasBegun(news) && asked()[0] === "start") location.assign("#live");
     if (!Object.hasOwn(VIEWS, asked()[0])) location.replace(news.running || news.starting ? "#live" : "#start");
     askForNews();
   };

@@ -93,7 +93,7 @@ export const field = (label, input, hint) =>
   h(".field", h("label", h("span", label), input), h("span.bad.problem", { role: "alert" }), hint && h("small", hint));
 
 /** Fields, and a button that does `work`, as does Enter in one of them. If that fails, the form says why. */
-export function form(body, label, work, classes = "primary") {
+export function form(body, label, work, { classes = "primary", byEnter = true } = {}) {
   const general = h(".notice.bad.problem", { role: "alert" });
   const element = h(".stack", body, general);
   const submit = button(classes, label, async () => {
@@ -101,13 +101,13 @@ export function form(body, label, work, classes = "primary") {
     await work().catch((error) => explain(error)?.focus());
   });
   element.onkeydown = (event) => {
-    if (isEnter(event) && isTyping(event)) submit.click();
+    if (byEnter && isEnter(event) && event.target.matches(".field input")) submit.click();
   };
 
   /** Puts the problem of each of `fields` at the input of that name, and gives the first such input. */
   function explain({ message, fields = {} }) {
     const inputs = [...element.querySelectorAll(".field [name]")];
-    const labels = new Map(inputs.map((input) => [input.name, input.labels[0].firstChild.textContent]));
+    const labels = new Map(inputs.map((input) => [input.name, input.closest("label").firstChild.textContent]));
     for (const input of inputs) {
       const problem = Object.hasOwn(fields, input.name) && byLabels(input.name, fields[input.name], labels);
       input.ariaInvalid = String(Boolean(problem));
