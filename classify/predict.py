@@ -8,7 +8,7 @@ import polars as pl
 
 from classify.online import Labeller
 from classify.page import Label
-from classify.quality import WRONG_TASK
+from classify.quality import Reason
 from classify.scoreboard import Scoreboard
 from classify.scores import AnyScores
 from classify.study.pages import Entry
@@ -67,7 +67,7 @@ def predict(
         labeller, row = labeller_for(entry), entry.row
         labels = labeller.label(entry.page) if entry.page.has_gaze else []
         # A running session knows nothing of the operator's flags.
-        sound = entry.usable or row.get("unusable_because") == WRONG_TASK
+        sound = entry.usable or row.get("unusable_because") == Reason.WRONG_TASK
         if row.get("learnt_from") != 0 if replay else sound:
             labeller.learn(entry.page, entry.truth)
         rows += label_rows(entry.participant, row["page"], labels, row.get("simulated"))

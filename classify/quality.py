@@ -6,6 +6,7 @@ folder of tables all come to the same answer.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +18,23 @@ Row = Mapping[str, Any]
 
 GAP_MS = 500.0
 """A longer time with no samples is a gap."""
-NO_GAZE = "no gaze"
-WRONG_TASK = "flagged as the wrong task"
+_LONGEST_RUN = 8
+"""Of lost samples, beyond which a step says nothing of the clock."""
 _BURST = 12
 """Samples that are stamped on arrival come in bursts, which this many steps even out."""
+
+
+class Reason(StrEnum):
+    DAMAGED = "damaged files"
+    CUT_SHORT = "cut short"
+    WRONG_TASK = "flagged as the wrong task"
+    UNANSWERED = "questions unanswered"
+    VALIDATION = "validation failed"
+    HIDDEN = "window hidden"
+    NO_GAZE = "no gaze"
+    GAP = "gap in the gaze"
+    MISSING = "samples missing"
+    EYES_LOST = "eyes lost"
 
 
 class Limits(NamedTuple):
@@ -66,7 +80,7 @@ def _usual_interval_ms(t_ms: Floats) -> float | None:
         return None
     median = np.median(steps)
     beats = steps / median if median else steps + 0.5
-    on_beat = np.abs(beats - np.maximum(beats.round(), 1)) < 0.2
+    on_beat = np.abs(beats - beats.round().clip(1, _LONGEST_RUN)) < 0.2
     single = on_beat & (beats < 1.5)
     if on_beat.mean() > 0.95 and single.any():  # a steady clock, which shows each lost sample
         return float(steps[single].mean())
@@ -74,24 +88,24 @@ def _usual_interval_ms(t_ms: Floats) -> float | None:
     return float(np.median(t_ms[span:] - t_ms[:-span])) / span
 
 
-def reasons(row: Row, limits: Limits) -> list[str]:
+def reasons(row: Row, limits: Limits) -> list[Reason]:
     """Why a page is unusable. A column that is absent or empty speaks for the page."""
     samples, expected = row.get("samples"), row.get("expected_samples")
     invalid, gap_ms = row.get("invalid_samples") or 0, row.get("longest_gap_ms") or 0
     faults = {
-        "damaged files": row.get("damaged") == 1,
-        "cut short": row.get("complete") == 0,
-        WRONG_TASK: row.get("wrong_task") == 1,
-        "questions unanswered": row.get("questions_left") and row.get("complete") != 0,
-        "validation failed": limits.needs_validation and row.get("validation_passed") == 0,
-        "window hidden": (row.get("hidden_ms") or 0) > 1000 * limits.max_hidden_s,
-        NO_GAZE: samples == invalid,
+        Reason.DAMAGED: row.get("damaged") == 1,
+        Reason.CUT_SHORT: row.get("complete") == 0,
+        Reason.WRONG_TASK: row.get("wrong_task") == 1,
+        Reason.UNANSWERED: row.get("questions_left") and row.get("complete") != 0,
+        Reason.VALIDATION: limits.needs_validation and row.get("validation_passed") == 0,
+        Reason.HIDDEN: (row.get("hidden_ms") or 0) > 1000 * limits.max_hidden_s,
+        Reason.NO_GAZE: samples == invalid,
     }
     if samples and samples > invalid:
-        faults["gap in the gaze"] = gap_ms > 1000 * limits.max_gap_s
+        faults[Reason.GAP] = gap_ms > 1000 * limits.max_gap_s
         # One sample more or less depends only on where the page's edges fall.
-        faults["samples missing"] = expected and samples + 1 < (1 - limits.max_missing) * expected
-        faults["eyes lost"] = invalid > limits.max_eyes_lost * samples
+        faults[Reason.MISSING] = expected and samples + 1 < (1 - limits.max_missing) * expected
+        faults[Reason.EYES_LOST] = invalid > limits.max_eyes_lost * samples
     return [reason for reason, applies in faults.items() if applies]
 
 

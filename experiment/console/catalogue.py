@@ -1,6 +1,7 @@
 """The sessions in the data folder. Only what has changed is read again."""
 
 import contextlib
+import json
 import os
 import threading
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from experiment.console.pages import progress, quality
 from experiment.export.sources import DAMAGE as DAMAGE
 from experiment.export.sources import describe_damage
 from experiment.session import stored
-from experiment.session.control import running
+from experiment.session.control import alive, running
 from experiment.session.progress import why_not_resumable
 from experiment.session.stored import Session, damage_in_words
 from tracker import GazelabError
@@ -28,6 +29,7 @@ class Catalogue:
         self.sessions: dict[str, Session] = {}
         """For their headers. Logs are read through `open`, so that they are fresh and not kept."""
         self.running: str | None = None
+        """On this computer; another rig may share the folder."""
         self._damaged: dict[str, str] = {}
         self._stamps: dict[str, tuple[int, int]] = {}
         self._over: set[Path] = set()
@@ -47,7 +49,7 @@ class Catalogue:
                 except DAMAGE as error:
                     damaged[name] = describe_damage(path, error)
             self.sessions, self._damaged = sessions, damaged
-            live = [name for name, session in sessions.items() if self._runs(session)]
+            live = [name for name, one in sessions.items() if self._runs(one) and _runs_here(one)]
             self.running = max(live, key=lambda name: sessions[name].started, default=None)
 
     def open(self, name: str) -> Session:
@@ -143,6 +145,15 @@ def _read_details(path: Path, runs: bool, thorough: bool) -> Row:
         }
     except DAMAGE as error:
         return {"state": "damaged", "problem": describe_damage(path, error), "resumable": False}
+
+
+def _runs_here(session: Session) -> bool:
+    with (
+        contextlib.suppress(OSError, ValueError),
+        (session.parts[-1].path / stored.LOG).open("rb") as log,
+    ):
+        return alive(json.loads(log.readline()))
+    return False
 
 
 def _stamps(session: Path) -> set[tuple[str, int, int]]:

@@ -17,7 +17,7 @@ from classify.study.pages import entries
 from classify.study.tables import Study
 from experiment.export.bids.runs import write_runs
 from experiment.export.log_tables import log_tables
-from experiment.export.pseudonyms import Pseudonyms
+from experiment.export.pseudonyms import Decision, Pseudonyms
 from experiment.export.session_files import copy_pictures_and_models, write_device_samples
 from experiment.export.sources import DAMAGE, describe_damage
 from experiment.export.table_files import FORMULA, holds
@@ -47,6 +47,8 @@ class Piece:
     """Holds each table as `NAME.arrow`."""
     damage: str | None = None
     """What of its session is not in it."""
+    decisions: frozenset[Decision] = frozenset()
+    """What pseudonymising left out."""
 
 
 def session_piece(path: Path, recipe: Recipe, folder: Path) -> Piece:
@@ -61,7 +63,8 @@ def session_piece(path: Path, recipe: Recipe, folder: Path) -> Piece:
             raise
         shutil.rmtree(folder)
         return Piece(folder, describe_damage(path, error))
-    return Piece(folder, damage_in_words(path, session.damage))
+    decisions = frozenset(recipe.pseudonyms.decisions if recipe.pseudonyms else ())
+    return Piece(folder, damage_in_words(path, session.damage), decisions)
 
 
 def participant_piece(study: Study, recipe: Recipe, folder: Path) -> Piece:
@@ -87,10 +90,7 @@ def _session_tables(session: SessionTables, recipe: Recipe, files: Path) -> Stud
             write_device_samples(session, files, stem, holds(texts, FORMULA))
     if not recipe.pseudonyms:
         return tables
-    tables = recipe.pseudonyms.hide(tables)
-    if "uid" not in session.session.header:  # then it is a hash of the date and time
-        tables["pages"] = tables["pages"].drop("session_uid", strict=False)
-    return tables
+    return recipe.pseudonyms.hide_session(tables, session.session, files)
 
 
 def _derived(study: Study, recipe: Recipe) -> Study:

@@ -67,7 +67,7 @@ class Source:
         """False if simulated data were left out."""
         self.left_out: str | None = None
         """A sentence on its unusable pages, once `entries` has gone through them."""
-        self._say = say
+        self.say = say
         self._simulated = self._real = pl.DataFrame()
         if table_file(path, "pages"):
             self.tables = judged(self._real_pages(read_study(path), with_simulated))
@@ -99,7 +99,7 @@ class Source:
             yield entry
         if (said := left_out(rows)) and said != self.left_out:
             self.left_out = said
-            self._say(said)
+            self.say(said)
 
     def starting_point(self, row: dict[str, Any]) -> StartingPoint | None:
         """For the session that a page belongs to."""
@@ -164,4 +164,4 @@ class Source:
 
     def _left_out(self, what: str) -> None:
         self.whole = False
-        self._say(f"Left out {what}; --include-simulated keeps them.")
+        self.say(f"Left out {what}; --include-simulated keeps them.")

@@ -92,9 +92,10 @@ class Labelling:
         if self._replies.empty():
             return None
         reply = self._replies.get()[0]
+        if isinstance(reply, Failed):
+            raise GazelabError(reply.message)
         if not isinstance(reply, Ready):
-            failed = isinstance(reply, Failed) and reply.message
-            raise GazelabError(failed or "The labelling process did not start; reinstall gazelab.")
+            raise GazelabError(f"The labelling process did not start: {self._why_ended()}.")
         for problem in reply.problems:
             self._terminal.warn(f"the model does not know an earlier session: {problem}")
         for page, labels in reply.owed.items():
@@ -140,7 +141,7 @@ class Labelling:
             elif not self._closing:
                 self._dead = True
                 self._terminal.warn(
-                    "labelling has stopped; recording goes on, and "
+                    f"labelling has stopped ({self._why_ended()}); recording goes on, and "
                     "'gazelab predict session' gives the labels afterwards"
                 )
         while self._untold and self._untold[0].settled:
@@ -192,6 +193,10 @@ class Labelling:
             truth = {**shown.columns, **ended.truth}
             self._folder.log("learnt", shown.end_s, page=shown.name)
         self._send(Learn(ended.sent, truth, ended.scene))
+
+    def _why_ended(self) -> str:
+        assert self._child
+        return self._child.why_ended()
 
     def _receive(self, reply: Reply | None) -> None:
         self._replies.put((reply, perf_counter()))
