@@ -1,28 +1,24 @@
-"""Stands in for SR Research's pylink, and for the Host PC behind it. It opens no socket.
+"""Stands in for SR Research's pylink, as its help describes it. It opens no socket.
 
-The Host PC is the folder named by EYELINK_HOST_FOLDER. An EDF file there lists the messages and
-commands that it got, and a test flips its switches by creating files.
+The Host PC behind it is in `eyelink_host`. An EDF file there lists the messages that it got.
 """
 
-import json
 import os
 import re
-import shutil
 import threading
-from collections import deque
+import time
 from pathlib import Path
-from time import perf_counter
+
+import eyelink_host
 
 SAMPLE_TYPE, STARTFIX, ENDFIX, LOSTDATAEVENT = 200, 7, 8, 63
-MISSING_DATA = -32768
+MISSING_DATA, TFLAG_MISSING, TRIAL_ERROR = -32768, 0x4000, -1
 IN_IDLE_MODE, IN_SETUP_MODE, IN_RECORD_MODE, IN_TARGET_MODE = 1, 2, 4, 8
+IN_USER_MENU, IN_DISCONNECT_MODE = 64, 16384
 ENTER_KEY, ESC_KEY, KB_PRESS, KB_RELEASE = 13, 27, 10, -1
 
 print("Pylink stand-in")
-
-
-def _host(name):
-    return Path(os.environ["EYELINK_HOST_FOLDER"]) / name
+_hosts = []
 
 
 class SampleData:
@@ -37,8 +33,9 @@ class SampleData:
 
 
 class Sample:
-    def __init__(self, time_ms, left, right):
+    def __init__(self, time_ms, left, right, sticker=None):
         self._time_ms, self._left, self._right = time_ms, left, right
+        self._sticker = sticker or [MISSING_DATA] * 4
 
     def getTime(self):
         return self._time_ms
@@ -53,7 +50,7 @@ class Sample:
         return 31.5, 32.5
 
     def getFlags(self):
-        return 1
+        return 0x8000 * bool(self._left) | 0x4000 * bool(self._right)
 
     def getStatus(self):
         return 2
@@ -65,16 +62,16 @@ class Sample:
         return 4
 
     def getTargetX(self):
-        return 5
+        return self._sticker[0]
 
     def getTargetY(self):
-        return 6
+        return self._sticker[1]
 
     def getTargetDistance(self):
-        return 7
+        return self._sticker[2]
 
     def getTargetFlags(self):
-        return 8
+        return self._sticker[3]
 
 
 class StartFixationEvent:
@@ -92,139 +89,167 @@ class EndFixationEvent(StartFixationEvent):
     pass
 
 
-class EyeLink:
-    """Sends the items in `script.json` if there is one, and otherwise a steady gaze at 500 Hz."""
+class ILinkData:
+    def __init__(self, rate_hz=0, prescaler=0):
+        self._rate_hz, self._prescaler = rate_hz, prescaler
 
+    def getSampleRate(self):
+        return 10 * self._rate_hz
+
+    def getPupilPrescaler(self):
+        return self._prescaler
+
+
+class EyeLink:
     def __init__(self, trackeraddress):
         assert trackeraddress == "127.0.0.1"
         os.write(1, b"displayAPI: connecting\n")
         os.write(2, b"displayAPI: still connecting\n")
-        self._thread = threading.get_ident()
-        self._check()
-        self._mode, self._file, self._settings = IN_IDLE_MODE, None, {}
-        script = _host("script.json")
-        self._script = deque(json.loads(script.read_text())) if script.exists() else None
-        self._result = 1000
+        if not _hosts:
+            _hosts.append(eyelink_host.Host())
+        self._pc, self._thread, self._closed = _hosts[0], threading.get_ident(), False
+        self._info, self._item, self._reply = ILinkData(), None, None
+        if not self.isConnected():
+            raise RuntimeError(f"Could not connect to tracker at {trackeraddress}")
+        self._pc.queue.clear()
+        # The real constructor does this too, and only version 4 and later know HTARGET.
+        remote = self.getTrackerVersion() >= 3 and float(self.getTrackerVersionString()[11:]) >= 4
+        self._pc.settings["link_sample_data"] = "LEFT,RIGHT,GAZE,AREA" + ",HTARGET" * remote
 
-    def _check(self):
-        assert threading.get_ident() == self._thread, "pylink is not thread-safe"
-        if _host("unplugged").exists():
-            raise RuntimeError("Could not connect to tracker")
-
-    def _write(self, kind, text):
-        self._check()
-        if self._file:
-            with self._file.open("a") as file:
-                print(json.dumps([kind, perf_counter(), text]), file=file)
-        return 0
+    @property
+    def _host(self):
+        if not self.isConnected():
+            raise RuntimeError("Link terminated")
+        self._pc.tick()
+        return self._pc
 
     def isConnected(self):
-        return int(not _host("unplugged").exists())
+        assert threading.get_ident() == self._thread, "pylink is not thread-safe"
+        self._closed |= self._pc.bench.is_on("unplugged")  # a link never comes back by itself
+        return int(not self._closed)
 
     def close(self):
-        self._check()
-
-    def getTrackerVersionString(self):
-        return "EYELINK CL 5.15"
-
-    def getCurrentMode(self):
-        return self._mode
-
-    def waitForModeReady(self, maxwait):
+        self._closed = True
         return 0
 
+    def getTrackerVersion(self):
+        return self._host.options["hardware"]
+
+    def getTrackerVersionString(self):
+        return self._host.options["version"]
+
+    def getTrackerInfo(self):
+        """Empty until the start of a block of samples has been read."""
+        return self._info
+
+    def getCurrentMode(self):
+        return self._host.mode if self.isConnected() else IN_DISCONNECT_MODE
+
+    def userMenuSelection(self):
+        selection, self._pc.selection = self._host.selection, 0
+        return selection
+
+    def waitForModeReady(self, maxwait):
+        left_s = self._host.ready_s - time.perf_counter()
+        time.sleep(max(min(left_s + 0.001, maxwait / 1000), 0))
+        return int(left_s > maxwait / 1000)
+
     def setOfflineMode(self):
-        self._check()
-        self._mode = IN_IDLE_MODE
+        if self._host.mode != IN_IDLE_MODE:
+            self._host.enter(IN_IDLE_MODE)
+        self.waitForModeReady(500)
 
     def sendCommand(self, command_text):
-        name, _, value = command_text.partition(" = ")
-        self._settings[name] = value
-        return self._write("command", command_text)
+        return self._host.command(command_text)
 
     def sendMessage(self, message_text, offset=0):
-        assert len(message_text.encode("ascii")) <= 130 and message_text.isprintable()
-        return self._write("message", message_text)
+        assert message_text.isascii() and message_text.isprintable()
+        self._host.write_message(message_text)
+        return int(len(message_text) > 130)
+
+    def readRequest(self, text):
+        host, self._reply = self._host, None
+        if host.options["answers_reads"]:
+            self._reply = time.perf_counter() + 0.005, host.settings[text]
+        return 0
+
+    def readReply(self):
+        return self._reply[1] if self._reply and time.perf_counter() > self._reply[0] else None
 
     def openDataFile(self, name):
-        assert re.fullmatch(r"[0-9A-Z_]{1,8}\.EDF", name)
-        if _host("full").exists():
+        host = self._host
+        if host.mode == IN_RECORD_MODE:
+            host.close_file()
+        host.file = None
+        if host.bench.is_on("full") or not re.fullmatch(r"[0-9A-Z_]{1,8}\.EDF", name):
             return -1
-        self._file = _host(name)
-        self._file.write_text("")
+        host.file = name
+        (host.bench.folder / name).write_bytes(b"")  # it overwrites without asking
         return 0
 
     def closeDataFile(self):
-        self._file = None
+        self._host.close_file()
         return 0
 
     def receiveDataFile(self, src, dest):
-        self._check()
-        assert self._file is None and self._mode == IN_IDLE_MODE
+        host = self._host
+        source = host.bench.folder / src
+        if src == host.file or host.mode != IN_IDLE_MODE or not source.exists():
+            raise RuntimeError("Error receiving file")
         print("receiving", src)
-        return Path(shutil.copyfile(_host(src), dest)).stat().st_size
+        content = source.read_bytes()
+        Path(dest).write_bytes(content[:9] if host.bench.is_on("short transfer") else content)
+        return len(content)
 
     def startRecording(self, file_samples, file_events, link_samples, link_events):
-        assert self._mode == IN_IDLE_MODE
-        self._mode, self._next_ms = IN_RECORD_MODE, int(perf_counter() * 1000)
+        if self._host.mode != IN_IDLE_MODE:
+            return TRIAL_ERROR
+        self._host.queue.clear()
+        self._host.record(on_link=bool(link_samples))
+        self._info = ILinkData()
         return 0
 
     def stopRecording(self):
         self.setOfflineMode()
 
     def getNextData(self):
-        self._check()
-        if _host("stop recording").exists():
-            _host("stop recording").unlink()
-            self._mode = IN_IDLE_MODE
-        if self._script:
-            kind, *values = self._script.popleft()
-            made = {SAMPLE_TYPE: Sample, STARTFIX: StartFixationEvent, ENDFIX: EndFixationEvent}
-            self._item = made[kind](*values) if kind in made else None
-            return kind
-        if self._script is not None or self._mode != IN_RECORD_MODE:
+        if not self._pc.queue and not (self.isConnected() and self._host.queue):
             return 0
-        if self._next_ms > perf_counter() * 1000:
-            return 0
-        _, _, right, bottom = map(int, self._settings["screen_pixel_coords"].split())
-        x, y = 0.25 * (right + 1), 0.75 * (bottom + 1)
-        self._item = Sample(self._next_ms + 7e8, (x - 5, y, 900), (x + 5, y, 950))
-        self._next_ms += 2
-        return SAMPLE_TYPE
+        kind, *values = self._pc.queue.popleft()
+        made = {SAMPLE_TYPE: Sample, STARTFIX: StartFixationEvent, ENDFIX: EndFixationEvent}
+        self._item = made[kind](*values) if kind in made else None
+        prescaler = eyelink_host.PRESCALERS[self._pc.settings["pupil_size_diameter"]]
+        self._info = ILinkData(self._pc.options["rate_hz"], prescaler)
+        return kind
 
     def getFloatData(self):
         return self._item
 
     def startSetup(self):
-        self._mode = IN_SETUP_MODE
+        self._host.enter(IN_SETUP_MODE)
+        return 0
 
     def sendKeybutton(self, code, mods, state):
-        if state != KB_PRESS:
-            return
-        self._write("key", code)
-        if code == ord("c") and self._mode == IN_SETUP_MODE:
-            assert self._settings["generate_default_targets"] == "NO"
-            assert self._settings["enable_automatic_calibration"] == "YES"
-            pairs = self._settings["calibration_targets"].split()
-            assert self._settings["calibration_type"] == f"HV{len(pairs)}"
-            self._targets = deque(tuple(map(int, pair.split(","))) for pair in pairs)
-            self._mode, self._paced = IN_SETUP_MODE | IN_TARGET_MODE, False
-        elif code in (ENTER_KEY, ESC_KEY):
-            self._mode = IN_SETUP_MODE
+        if state == KB_PRESS:
+            self._host.key(code)
+        return 0
 
     def acceptTrigger(self):
-        self._paced = not _host("no eye").exists()
+        if calibration := self._host.calibration:
+            calibration.accept()
+        return eyelink_host.NO_REPLY
 
     def getTargetPositionAndState(self):
-        if self._paced and self._targets:
-            self._targets.popleft()
-            if not self._targets:
-                self._result = -1 if _host("bad calibration").exists() else 0
-        return (1, *self._targets[0]) if self._targets else (0, 0, 0)
+        """A target that is hidden keeps its last position."""
+        host = self._host
+        if host.calibration:
+            host.calibration.look()
+        visible = bool(host.calibration and host.calibration.visible)
+        return int(visible == bool(host.options["visible_flag"])), *map(int, host.target_px)
 
     def getCalibrationResult(self):
-        result, self._result = self._result, 1000
+        result, self._pc.result = self._host.result, eyelink_host.NO_REPLY
         return result
 
     def getCalibrationMessage(self):
-        return "calibration_result"
+        return self._host.message

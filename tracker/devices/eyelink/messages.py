@@ -1,6 +1,7 @@
 """Markers, trials and interest areas, as SR Research's Data Viewer wants them."""
 
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
 
@@ -29,14 +30,17 @@ class Messages:
             return
         self._waiting.extend([(command.t_s, text) for text in texts])
 
-    def next(self) -> str | None:
-        """To be sent at once: it starts with how many milliseconds ago its event was."""
+    def send_next(self, send: Callable[[str], object]) -> bool:
+        """Returns whether there was one. If `send` raises, it stays for the next connection."""
         if not self._waiting:
-            return None
-        t_s, text = self._waiting.popleft()
+            return False
+        t_s, text = self._waiting[0]
         plain = "".join(c if c.isprintable() else " " for c in text[:MAX_CHARACTERS])
         plain = plain.encode("ascii", "backslashreplace").decode()
-        return f"{round((perf_counter() - t_s) * 1000)} {plain}"[:MAX_CHARACTERS]
+        ago_ms = round((perf_counter() - t_s) * 1000)
+        send(f"{ago_ms} {plain}"[:MAX_CHARACTERS])
+        self._waiting.popleft()
+        return True
 
     def write_areas(self, folder: Path) -> None:
         for name, text in self._area_files.items():

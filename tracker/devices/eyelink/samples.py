@@ -1,13 +1,16 @@
 """What the items in an EyeLink's link queue mean."""
 
-from math import isnan, nan
+from math import nan
 from typing import Any
 
+from tracker.devices.vendor_library import mean_of_eyes
 from tracker.samples import Notice, Reading
 from tracker.screen import Screen
 
 _MAX_BATCH = 200
 _LOST_DATA = "The EyeLink's link dropped some samples; its EDF file still has them."
+_PUPIL_MEASURES = {1: "area", 128: "diameter", 90: "width", 180: "height"}
+"""By the link's pupil prescaler."""
 
 
 class LinkData:
@@ -15,6 +18,10 @@ class LinkData:
 
     def __init__(self, pylink: Any, link: Any, screen: Screen) -> None:
         self._pylink, self._link, self._screen = pylink, link, screen
+        self.setup: dict[str, Any] = {}
+        """What is being measured, which the link says with its first sample."""
+        self.remote = False
+        """Whether the tracker follows a sticker on a head that is free to move."""
         self._last_ms = nan
         self._fixating_eyes: set[int] = set()
         self._fixation_start_ms = nan
@@ -30,6 +37,7 @@ class LinkData:
             elif (item := link.getFloatData()) is None:
                 continue
             elif kind == pylink.SAMPLE_TYPE:
+                self.setup = self.setup or self._read_setup(item)
                 output.append(self._reading(item))
             elif kind == pylink.STARTFIX:
                 if not self._fixating_eyes:
@@ -38,6 +46,16 @@ class LinkData:
             elif kind == pylink.ENDFIX:
                 self._fixating_eyes.discard(item.getEye())
         return output
+
+    def _read_setup(self, sample: Any) -> dict[str, Any]:
+        info = self._link.getTrackerInfo()
+        prescaler = info.getPupilPrescaler()
+        left, right = sample.getLeftEye(), sample.getRightEye()
+        return {
+            "pupil_measure": _PUPIL_MEASURES.get(prescaler, f"unknown ({prescaler})"),
+            "rate_hz": info.getSampleRate() / 10,
+            "eyes": "both" if left and right else "left" if left else "right",
+        }
 
     def _reading(self, sample: Any) -> Reading:
         stamp_ms = sample.getTime()
@@ -58,16 +76,21 @@ class LinkData:
         fields["ppd_x"], fields["ppd_y"] = sample.getPPD()
         left_x, left_y, left_pupil = self._eye("left", sample.getLeftEye(), fields)
         right_x, right_y, right_pupil = self._eye("right", sample.getRightEye(), fields)
+        # The link has the sticker's distance, in tenths of a millimetre, but not the eyes' place.
+        distance = fields["target_distance"]
+        has_sticker = distance > 0 and not fields["target_flags"] & self._pylink.TFLAG_MISSING
+        self.remote |= has_sticker
         return Reading(
             device_s=time_ms / 1000,
-            x=_mean(left_x, right_x),
-            y=_mean(left_y, right_y),
+            x=mean_of_eyes(left_x, right_x),
+            y=mean_of_eyes(left_y, right_y),
             left_x=left_x,
             left_y=left_y,
             right_x=right_x,
             right_y=right_y,
             left_pupil_au=left_pupil,
             right_pupil_au=right_pupil,
+            eye_distance_mm=distance / 10 if has_sticker else nan,
             device_fixation=self._fixation_start_ms if self._fixating_eyes else nan,
             fields={name: str(value) for name, value in fields.items()},
         )
@@ -83,7 +106,3 @@ class LinkData:
         if max(abs(x_px), abs(y_px)) >= abs(self._pylink.MISSING_DATA):
             return nan, nan, pupil_au
         return x_px / self._screen.width_px, y_px / self._screen.height_px, pupil_au
-
-
-def _mean(left: float, right: float) -> float:
-    return right if isnan(left) else left if isnan(right) else (left + right) / 2
