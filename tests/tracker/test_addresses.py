@@ -22,6 +22,9 @@ def _no_vendor_libraries(monkeypatch):
         ("facelab://127.0.0.1?udp", "facelab://127.0.0.1?size=x", "size in pixels"),
         ("facelab://127.0.0.1:3000", "facelab://127.0.0.1:99999", "host and port"),
         ("pygaze://opengaze?port=1", "pygaze://opengaze?port=x", "from 1 to 65535"),
+        ("tobii://", "tobii://my tracker", "does not name a Tobii"),
+        ("tobii://TPSP1-010?rate_hz=600", "tobii://?rate=600", "did you mean 'rate_hz'"),
+        ("tobii://tet-tcp://127.0.0.1", "tobii://?rate_hz=fast", "whole number"),
         ("driver://mine.py?x", "driver://?x", "driver's file"),
     ],
 )

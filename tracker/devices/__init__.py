@@ -33,6 +33,9 @@ DEVICES = {
     "pygaze": Device("tracker.devices.pygaze.driver:PyGaze"),
     "replay": Device("tracker.devices.replay:Replay", "replayed gaze"),
     "sim": Device("tracker.devices.sim:Simulator", "simulated gaze", calibrates=True),
+    "tobii": Device(
+        "tracker.devices.tobii.driver:Tobii", calibrates=True, calibration_patience_s=40.0
+    ),
 }
 OWN = "driver"
 """`driver://FILE.py?WHERE` names a lab's own driver."""

@@ -1,0 +1,1 @@
+"""Tobii Pro, through TittaPy."""
