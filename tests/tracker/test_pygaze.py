@@ -7,12 +7,17 @@ import socket
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
 import tracker
 from tests.helpers import wait_for
 from tests.tracker.contract import SCREEN, check_contract, check_outage
+from tests.tracker.vendors import next_notice, notices
 from tracker.devices.pygaze.backends import BACKENDS, parse, to_reading
+from tracker.devices.pygaze.skips import Skips
+from tracker.emulator import Emulator
 from tracker.errors import TrackerError
 from tracker.recording.reader import Recording
 
@@ -24,7 +29,8 @@ def address(emulator, tmp_path, monkeypatch, capfd):
         pytest.skip("needs python-pygaze and lxml")
     temporary = tmp_path / "temporary"
     temporary.mkdir()
-    monkeypatch.setenv("TMPDIR", str(temporary))
+    for name in ("TMPDIR", "TEMP", "TMP"):
+        monkeypatch.setenv(name, str(temporary))
     emulator.gaze = lambda reading: reading._replace(x=0.25, y=0.75)
     yield f"pygaze://opengaze?host=127.0.0.1&port={emulator.port}"
     assert capfd.readouterr().err == ""
@@ -34,7 +40,9 @@ def address(emulator, tmp_path, monkeypatch, capfd):
 def shadow(monkeypatch, **modules):
     Path("modules").mkdir()
     for name, source in modules.items():
-        Path(f"modules/{name}.py").write_text(source)
+        path = Path(f"modules/{name}.py")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source, encoding="utf-8")
     monkeypatch.setenv("PYTHONPATH", str(Path("modules").resolve()), prepend=os.pathsep)
 
 
@@ -47,17 +55,17 @@ def test_contract_without_a_window_or_the_users_constants(address, monkeypatch):
     trap = f"open({str(Path('imported').resolve())!r}, 'w'); raise ImportError"
     shadow(monkeypatch, constants=trap, psychopy=trap, pygame=trap, pyglet=trap)
     counters = check_contract(address, at=(0.25, 0.75)).samples()["counter"].tolist()
-    assert counters == sorted(set(counters))
+    assert counters == list(range(counters[0], counters[-1] + 1))
     assert not Path("imported").exists()
     (log,) = Path("data").rglob("pygaze-1.tsv")
-    assert "0.25000\t0.75000" in log.read_text()
+    assert "0.25000\t0.75000" in log.read_text(encoding="utf-8")
 
 
 def test_an_outage_keeps_the_logs_of_both_connections(address, emulator):
     check_outage(address, emulator.stop, emulator.start)
     for name in ("pygaze-1_log.txt", "pygaze-2_log.txt"):
         (log,) = Path("data").rglob(name)
-        assert "1000x500" in log.read_text()
+        assert "1000x500" in log.read_text(encoding="utf-8")
 
 
 def test_the_last_position_of_a_silent_tracker_is_not_served(address, emulator):
@@ -94,7 +102,63 @@ def test_a_shutdown_that_hangs_is_cut_short(address, emulator, monkeypatch):
         wait_for(lambda: "last" in markers(emulator))
         monkeypatch.setattr(emulator, "_answer", lambda message: b"")
     assert Recording(gaze.folder).notices[-1]["kind"] == "closed"
-    assert "last" in (gaze.folder / "pygaze-1_log.txt").read_text()
+    assert "last" in (gaze.folder / "pygaze-1_log.txt").read_text(encoding="utf-8")
+
+
+def test_open_gaze_loses_no_sample_of_a_fast_tracker(address):
+    with (
+        Emulator(rate_hz=600) as fast,
+        tracker.connect(f"pygaze://opengaze?port={fast.port}", screen=SCREEN) as gaze,
+    ):
+        wait_for(lambda: gaze.count > 600)
+    assert set(np.diff(Recording(gaze.folder).samples()["counter"])) == {1}
+    assert not notices(gaze, "warning")
+
+
+SMI_IN_THREES = """
+from time import perf_counter
+from types import SimpleNamespace
+
+sampleData = SimpleNamespace(timestamp=0)
+
+class SMItracker:
+    samplerate = 600
+    def __init__(self, display, **options): pass
+    def sample(self):
+        sampleData.timestamp = int(perf_counter() * 200) * 5000
+        return 250, 375
+    start_recording = stop_recording = close = lambda self: None
+"""
+
+
+def test_a_type_that_loses_samples_says_how_many(monkeypatch):
+    package = {"pygaze/__init__": "", "pygaze/_eyetracker/libsmi": SMI_IN_THREES}
+    package["pygaze/settings"] = "class settings: config = {}"
+    shadow(monkeypatch, **package)
+    with tracker.connect("pygaze://smi", screen=SCREEN) as gaze:
+        assert "PyGaze has lost" in next_notice(gaze, "warning")["message"]
+    times_s = Recording(gaze.folder).samples()["device_s"]
+    sent = round((times_s[-1] - times_s[0]) * 600) + 1
+    total = notices(gaze, "warning")[-1]
+    assert (total["samples"], total["skipped"]) == (sent, sent - len(times_s))
+    assert f"lost {total['skipped']:,} of the tracker's {sent:,} samples" in total["message"]
+    assert gaze.notices()[-1].details["skipped"] == total["skipped"] > sent * 0.66
+    assert pl.read_csv(gaze.folder / "device-1.csv")["skipped_before"].sum() == total["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "rate_hz", "field", "values", "skipped"),
+    [
+        ("eyelogic", None, "index", [7, 8, 11, 0, 1], [0, 0, 2, 0, 0]),
+        ("eyetribe", 30, "time", [0, 34, 66, 167, 9e9], [0, 0, 0, 2, 0]),
+        ("alea", None, "time", [0, 17, 33, 50, 100, 100], [0, 0, 0, 0, 2, 0]),
+    ],
+)
+def test_losses_are_counted_by_what_the_device_offers(kind, rate_hz, field, values, skipped):
+    skips = Skips(BACKENDS[kind].clock[0])
+    skips.connect(rate_hz)
+    readings = [to_reading(BACKENDS[kind], {field: value}, (5, 5), SCREEN) for value in values]
+    assert [int(skips.count(r)[0].fields["skipped_before"]) for r in readings] == skipped
 
 
 @pytest.mark.usefixtures("address")
@@ -119,7 +183,8 @@ def test_the_missing_extra_is_named(address, monkeypatch, module):
         ("dummy", "mouse://"),
         ("tobiiglasses", "lsl://"),
         ("", "use one of alea"),
-        ("tobi", "did you mean 'tobii'"),
+        ("tobii", "would lose most samples.*use tobii://"),
+        ("eyetrib", "did you mean 'eyetribe'"),
         ("opengaze?prot=1", "did you mean 'port'"),
         ("opengaze?port=70000", "from 1 to 65535"),
         ("opengaze?host=", "needs a value"),

@@ -14,12 +14,15 @@ Record = Mapping[str, object]
 
 
 class Backend(NamedTuple):
-    newest: Callable[[Any], Record]
-    """The record behind `sample()`, which alone tells a new sample from a repeat."""
-    options: tuple[str, ...] = ()
-    clock: tuple[str, float] | None = None
-    """The field with the device's time, and its unit in seconds."""
+    newest: Callable[[Any], Record] | None
+    """The record behind `sample()`, which alone tells a new sample from a repeat. None if the
+    tracker queues every record for us instead."""
+    options: tuple[str, ...]
+    clock: tuple[str, float]
+    """The field with the device's time, and its unit in seconds, or NaN if that is unknown."""
     counter: str | None = None
+    states_rate: bool = False
+    """Whether PyGaze asks the device for its `samplerate`."""
 
 
 def _alea(tracker: Any) -> Record:
@@ -36,36 +39,27 @@ def _eyetribe(tracker: Any) -> Record:
     return dict(tracker.eyetribe._currentsample or {})
 
 
-def _opengaze(tracker: Any) -> Record:
-    with tracker.opengaze._inlock:
-        record = tracker.opengaze._incoming.get("REC", {}).get("NO_ID", {})
-        return {name: value for name, value in record.items() if name not in ("ID", "t")}
-
-
 def _smi(tracker: Any) -> Record:
     tracker.sample()  # nothing else fetches one
     stamp = sys.modules[type(tracker).__module__].sampleData.timestamp
     return {"timestamp": stamp} if stamp else {}
 
 
-def _tobii(tracker: Any) -> Record:
-    del tracker.gaze[:-1]  # PyGaze would keep every sample in memory
-    return dict(tracker.gaze[-1]) if tracker.gaze else {}
-
-
 BACKENDS = {
-    "alea": Backend(_alea, ("aleakey",)),
+    "alea": Backend(_alea, ("aleakey",), ("time", nan)),
     "eyelogic": Backend(_eyelogic, (), ("timestampMicroSec", 1e-6), "index"),
-    "eyetribe": Backend(_eyetribe),
-    "opengaze": Backend(_opengaze, ("host", "port"), ("TIME", 1.0), "CNT"),
-    "smi": Backend(_smi, ("smiip", "smisendport", "smireceiveport"), ("timestamp", 1e-6)),
-    "tobii": Backend(_tobii, ("trackerserialnumber",), ("device_time_stamp", 1e-6)),
+    "eyetribe": Backend(_eyetribe, (), ("time", 1e-3), states_rate=True),
+    "opengaze": Backend(None, ("host", "port"), ("TIME", 1.0), "CNT"),
+    "smi": Backend(
+        _smi, ("smiip", "smisendport", "smireceiveport"), ("timestamp", 1e-6), states_rate=True
+    ),
 }
 _REFUSED = {
     "eyelink": "needs a window of its own; use eyelink://HOST",
     "dummy": "needs a window of its own; use mouse://",
     "dumbdummy": "gives no gaze; use sim://",
-    "tobii-legacy": "needs a window of its own; use pygaze://tobii or lsl://",
+    "tobii": "would lose most samples, the pupils and the single eyes; use tobii://",
+    "tobii-legacy": "needs a window of its own; use tobii://",
     "tobiiglasses": "gives gaze in a camera's picture; map it to the screen and use lsl://",
 }
 
@@ -101,9 +95,7 @@ def to_reading(backend: Backend, record: Record, position_px: Any, screen: Scree
     lost = (round(x_px, 9), round(y_px, 9)) in ((-1, -1), (0, 0)) or fields.get("BPOGV") == "0"
     if lost or not isfinite(x + y) or max(abs(x), abs(y)) > 100:
         x = y = nan
-    device_s = nan
-    if backend.clock:
-        name, unit_s = backend.clock
-        device_s = float(fields.get(name, nan)) * unit_s
+    name, unit_s = backend.clock
+    device_s = float(fields.get(name, nan)) * unit_s
     counter = int(fields.get(backend.counter or "", NO_COUNTER))
     return Reading(device_s, counter, x, y, fields=fields)

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 
 from tracker.acquisition.commands import Command, Mark
 from tracker.devices.base import Driver, Output
-from tracker.devices.pygaze.backends import parse
+from tracker.devices.pygaze.backends import BACKENDS, parse
 from tracker.devices.pygaze.host import CLOSE_TIMEOUT_S, Open
+from tracker.devices.pygaze.skips import Skips
 from tracker.errors import TrackerError
 from tracker.process import Child
 from tracker.samples import Notice, Reading
@@ -33,6 +34,7 @@ class PyGaze(Driver):
         self._host: Child | None = None
         self._answers: SimpleQueue[_Answer | None] = SimpleQueue()
         self._connections = 0
+        self._skips = Skips(BACKENDS[self._kind].clock[0])
 
     @classmethod
     def check_address(cls, where: str) -> None:
@@ -48,28 +50,32 @@ class PyGaze(Driver):
             answer = self._answers.get(timeout=_OPEN_TIMEOUT_S)
         except Empty:
             self._stop_host(timeout_s=0.1)
-            raise TimeoutError("PyGaze did not connect in time") from None
+            raise TimeoutError(f"PyGaze did not connect within {_OPEN_TIMEOUT_S:g} s") from None
         if isinstance(answer, Notice):
             self._connections += 1
+            self._skips.connect(answer.details["rate_hz"])
             return
+        error = self._as_error(answer)
         if answer is None or not self._connections:  # otherwise it is kept for the next attempt
             self.close()
-        raise _as_error(answer)
+        raise error
 
     def read(self, timeout_s: float) -> Output:
         try:
             answer = self._answers.get(timeout=timeout_s)
         except Empty:
             return []
-        if isinstance(answer, Reading | Notice):
-            return [answer]
-        raise _as_error(answer)
+        if isinstance(answer, Reading):
+            return self._skips.count(answer)
+        raise self._as_error(answer)
 
     def obey(self, command: Command) -> None:
         if isinstance(command, Mark) and (host := self._host):
             host.send(command)
 
     def finish(self, folder: Path | None) -> None:
+        if total := self._skips.warning():
+            self.tell(total)
         self.close()  # the logs are complete only now
         if folder:
             for path in Path(self._logs.name).iterdir():
@@ -85,6 +91,8 @@ class PyGaze(Driver):
         if host:
             host.stop(timeout_s)
 
-
-def _as_error(answer: _Answer | None) -> Exception:
-    return answer if isinstance(answer, Exception) else ConnectionError("PyGaze crashed")
+    def _as_error(self, answer: _Answer | None) -> Exception:
+        if isinstance(answer, Exception):
+            return answer
+        assert self._host
+        return ConnectionError(f"PyGaze's process ended: {self._host.why_ended()}")

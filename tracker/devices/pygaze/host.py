@@ -7,13 +7,15 @@ import io
 import os
 import threading
 import time
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from tracker.acquisition.commands import Mark
 from tracker.devices.pygaze import windowless
-from tracker.devices.pygaze.backends import BACKENDS, to_reading
+from tracker.devices.pygaze.backends import BACKENDS, Record, to_reading
 from tracker.errors import TrackerError, reason
 from tracker.process import link_to_parent
 from tracker.samples import Notice
@@ -21,6 +23,9 @@ from tracker.screen import Screen
 
 CLOSE_TIMEOUT_S = 3.0
 _POLL_S = 0.001
+
+_Records = Iterator[tuple[Record, Any] | None]
+"""Each new record with its position in pixels, and None when there is none for now."""
 
 
 class Open(NamedTuple):
@@ -80,7 +85,9 @@ class Host:
 
     def _record(self, tracker: Any, request: Open) -> None:
         self._broken = False
-        self._parent.send(Notice("connected", {}))
+        # PyGaze leaves it out if the device did not answer.
+        rate_hz = BACKENDS[request.kind].states_rate and getattr(tracker, "samplerate", None)
+        self._parent.send(Notice("connected", {"rate_hz": rate_hz}))
         polling = threading.Thread(target=self._poll, args=(tracker, request), daemon=True)
         polling.start()
         while (mark := self._inbox.get()) is not None:
@@ -94,16 +101,37 @@ class Host:
 
     def _poll(self, tracker: Any, request: Open) -> None:
         backend = BACKENDS[request.kind]
-        sent = repr({})  # compared as text, since NaN differs from itself
+        if backend.newest:
+            records = _newest_records(tracker, backend.newest)
+        else:
+            records = _queued_records(tracker.opengaze.records, request.screen)
         while not self._hung_up.is_set():
-            record = backend.newest(tracker)
-            if record and (seen := repr(record)) != sent:
-                position_px = tracker.sample()
-                if repr(backend.newest(tracker)) != seen:
-                    continue  # the position may belong to the next record
+            if new := next(records):
+                self._parent.send(to_reading(backend, *new, request.screen))
+            else:
+                time.sleep(_POLL_S)
+
+
+def _newest_records(tracker: Any, newest: Callable[[Any], Record]) -> _Records:
+    sent = repr({})  # compared as text, since NaN differs from itself
+    while True:
+        record = newest(tracker)
+        if record and (seen := repr(record)) != sent:
+            position_px = tracker.sample()
+            if repr(newest(tracker)) == seen:  # or else the position may be the next record's
                 sent = seen
-                self._parent.send(to_reading(backend, record, position_px, request.screen))
-            time.sleep(_POLL_S)
+                yield record, position_px
+        else:
+            yield None
+
+
+def _queued_records(records: deque[dict[str, str]], screen: Screen) -> _Records:
+    while True:
+        while records:
+            record = records.popleft()
+            x, y = (float(record.get(name, "nan")) for name in ("BPOGX", "BPOGY"))
+            yield record, screen.to_px((x, y))
+        yield None
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ This replaces modules for the whole process, so it is only for the one that host
 
 import sys
 import time
+from collections import deque
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -20,10 +21,8 @@ _CLASSES = {
     "eyetribe": "EyeTribeTracker",
     "opengaze": "OpenGazeTracker",
     "smi": "SMItracker",
-    "tobii": "TobiiProTracker",
 }
 _MISSING_EXTRA = "This tracker needs PyGaze: pip install '.[pygaze]'."
-_BOTH_EYES = 2
 
 
 class _Nothing:
@@ -49,10 +48,6 @@ def start(kind: str, options: Mapping[str, str], screen: Screen, log_stem: Path)
     size_px = screen.width_px, screen.height_px
     display = SimpleNamespace(dispsize=size_px, fill=_Nothing(), show=_Nothing())
     tracker = getattr(module, _CLASSES[kind])(display, **arguments)
-    if kind == "tobii":
-        if not tracker.eyetrackers:
-            raise ConnectionError("no Tobii tracker was found")
-        tracker.eye_used = _BOTH_EYES
     tracker.start_recording()
     return tracker
 
@@ -97,12 +92,19 @@ def _load(kind: str, options: Mapping[str, str], screen: Screen) -> Any:
 
 
 def _open_gaze_client(options: Mapping[str, str]) -> Any:
-    """PyGaze's client, at our address instead of its fixed one."""
+    """PyGaze's client, at our address instead of its fixed one, and keeping every record."""
     original: Any = import_module("pygaze._eyetracker.opengaze").OpenGazeTracker
 
     class Client(original):  # type: ignore[misc]
         def __init__(self, ip: str, port: int, **rest: object) -> None:
+            self.records: deque[dict[str, str]] = deque()
             super().__init__(options.get("host", ip), int(options.get("port", port)), **rest)
+
+        def _parse_msg(self, text: str) -> tuple[str, dict[str, str]]:
+            tag, fields = super()._parse_msg(text)
+            if tag == "REC":
+                self.records.append(dict(fields))
+            return tag, fields
 
         def _process_incoming(self) -> None:
             # Nothing is sent while this thread waits, which is a second for each of 14 commands.
