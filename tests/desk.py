@@ -4,8 +4,9 @@ import contextlib
 import os
 import subprocess
 import time
+from pathlib import Path
 
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 
 class X11Desk:
@@ -72,7 +73,11 @@ class WindowsDesk:
         self._api.keybd_event(code, 0, self._con.KEYEVENTF_KEYUP)
 
     def screenshot(self):
-        return ImageGrab.grab()
+        shot = ImageGrab.grab()
+        if name := os.environ.get("GAZELAB_TEST_SCREEN_FILE"):  # Xvfb's; its pixels come last
+            pixels = Path(name).read_bytes()[-shot.width * shot.height * 4 :]
+            return Image.frombytes("RGB", shot.size, pixels, "raw", "BGRX")
+        return shot
 
     @contextlib.contextmanager
     def window(self, x, y, width, height, clear=False):

@@ -20,6 +20,7 @@ from tracker import GazelabError
 from tracker.process import Child
 
 SIZE = (1280, 800)
+RED = (255, 0, 0)
 OPEN = """
 display = open_window({}, find_monitor({}))
 display.show(View("red", lambda: Image.new("RGB", display._size_px, "red")))
@@ -93,7 +94,7 @@ def check_covering(screen, ask):
 def test_a_window_is_hidden_while_another_covers_part_of_it(screen, ask):
     ask(OPEN.format((800, 600), 1))
     check_covering(screen, ask)
-    wait_for(lambda: is_hidden(ask) or screen.screenshot().getpixel((350, 230)) == (255, 0, 0))
+    wait_for(lambda: not is_hidden(ask) and screen.screenshot().getpixel((350, 230)) == RED)
     assert ask("display.place, display.whole_screen") == ((0, 0, 800, 600), (0, 0, *SIZE))
     assert "leave out --screen" in ask("display.timing_problem")
 
@@ -174,7 +175,8 @@ def test_the_second_of_two_monitors_has_its_own_size_and_place(screen, ask):
     )
     ask(OPEN.format((800, 600), 2))
     assert ask("display.place, display.whole_screen") == ((480, 0, 800, 600),) * 2
-    assert screen.screenshot().crop((479, 0, 481, 1)).getcolors()[0][0] == 1
+    wait_for(lambda: screen.screenshot().getpixel((480, 0)) == RED)
+    assert screen.screenshot().getpixel((479, 0)) != RED
     with screen.window(0, 0, 480, 800):  # the operator's
         assert not is_hidden(ask)
 

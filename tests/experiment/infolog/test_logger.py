@@ -18,10 +18,11 @@ from classify.study.pages import entries
 from classify.study.tables import read_study
 from experiment.infolog.judge import Judge
 from experiment.infolog.log import Log
-from tests.helpers import wait_for
+from tests.helpers import linux_only, wait_for
 from tracker import GazelabError, Screen
 
 SCREEN = Screen(1920, 1080)
+WITH_XDOTOOL = linux_only("works the logger with xdotool and signals")
 
 
 class Logger:
@@ -52,6 +53,7 @@ class Logger:
         return ImageGrab.grab(xdisplay=self.display).getpixel((188, 3))
 
 
+@WITH_XDOTOOL
 def test_real_input_makes_segments_and_no_key_is_kept(xvfb, emulator):
     with Logger(xvfb(800, 600), "--tracker", emulator.address) as logger:
         wait_for(lambda: logger.badge() == (0xB3, 0x26, 0x1E))
@@ -87,6 +89,7 @@ def test_real_input_makes_segments_and_no_key_is_kept(xvfb, emulator):
         assert path.is_dir() or b"zqxj" not in path.read_bytes()
 
 
+@WITH_XDOTOOL
 def test_a_killed_logger_keeps_its_gaze_and_a_deleted_segment_stays_deleted(xvfb):
     display = xvfb(800, 600)
     with Logger(display, "--tracker", "sim") as logger:
