@@ -7,7 +7,8 @@ from typing import NamedTuple
 import polars as pl
 
 from classify.pupil import PUPIL_COLUMNS
-from classify.study.ids import listed_ids, matched_ids
+from classify.study.ids import KEY as KEY
+from classify.study.ids import Say, count_unlisted, listed_ids, matched_keys
 from tracker.errors import GazelabError, reason
 from tracker.files.table import LIMIT_MB, Table, check_columns, plain_name, read_table
 from tracker.files.text import check_size
@@ -15,7 +16,6 @@ from tracker.files.text import check_size
 Study = Mapping[str, pl.DataFrame]
 """Tables by name. Columns that are not in `SCHEMAS` are kept as text."""
 
-KEY = ["participant", "page"]
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
 LIMIT_PARQUET_CELLS = 2_000_000_000
 
@@ -37,7 +37,7 @@ SCHEMAS = {
             "questions_left",
         ],
         ["simulated", "practice", "complete", "wrong_task", "usable", "learnt_from"],
-        ["stimulus", "models", "session_uid", "picture", "unusable_because"],
+        ["stimulus", "models", "session_uid", "picture", "unusable_because", "timing_problem"],
     ),
     "samples": Schema(
         ["t_ms", "x_px", "y_px"],
@@ -55,6 +55,10 @@ SCHEMAS = {
         ["item", "text"],
     ),
 }
+RECORDED = Schema(
+    [], ["samples", "hidden_ms"], ["gap", "damaged", "session_damaged", "validation_passed"], []
+)
+"""Further columns of the `pages` that gazelab writes. A lab's own `gap` may be a condition."""
 
 
 def table_file(folder: Path, name: str) -> Path | None:
@@ -65,23 +69,22 @@ def table_file(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
-def read_study(folder: Path) -> Study:
+def read_study(folder: Path, say: Say = print) -> Study:
+    """`say` is told of rows and people that the tables do not agree on."""
     files = {name: path for name in SCHEMAS if (path := table_file(folder, name))}
-    if "pages" not in files or not files.keys() & {"samples", "fixations"}:
-        raise GazelabError(f"{folder} needs pages.csv, and samples.csv or fixations.csv.")
+    lacking = GazelabError(f"{folder} needs pages.csv, and samples.csv or fixations.csv.")
+    if "pages" not in files:
+        raise lacking
     study: dict[str, pl.DataFrame] = {}
     for name, path in files.items():
         schema = SCHEMAS[name]
         known = schema.numbers + schema.flags + schema.text
         # Samples are many, and nothing reads their further columns, so numbers may stay numbers.
-        table = _read(path, KEY + schema.needed, known, numbers=name == "samples")
+        table = read_cells(path, KEY + schema.needed, known, numbers=name == "samples")
         have = table.cells.columns
-        if name == "pages" and "invalid_samples" in have:
-            # Only then are these gazelab's: a lab's `gap` may be a condition, as in gap-overlap.
-            schema = schema._replace(
-                numbers=[*schema.numbers, "samples"], flags=[*schema.flags, "gap"]
-            )
-            known += ["samples", "gap"]
+        if name == "pages" and _by_gazelab(table.cells):
+            schema = Schema(*(a + b for a, b in zip(schema, RECORDED, strict=True)))
+            known += RECORDED.numbers + RECORDED.flags
         labels = [c for c in have if c not in (*KEY, *known)] if name == "pages" else []
         typed = table.cells.with_columns(
             *(table.with_decimal_points(column) for column in labels),
@@ -91,20 +94,49 @@ def read_study(folder: Path) -> Study:
                 if column in have
             ),
             *(table.flags(column) for column in schema.flags if column in have),
-            *(_ids(table, column, study) for column in KEY),
+            *(matched_keys(table, study["pages"], say) if study else _listed_keys(table.cells)),
             pl.col("^(aoi|item|text)$" if name == "aois" else "^aoi$").str.strip_chars(),
         )
         _check(name, table, typed, study)
+        if study:
+            count_unlisted(typed, study["pages"], path.name, say)
         study[name] = typed
+    gaze = [name for name in ("samples", "fixations") if name in study]
+    if not gaze and not _all_without_samples(study["pages"]):
+        raise lacking
+    seen = {who for name in gaze for who in study[name]["participant"].unique()}
+    if unseen := sorted(set(study["pages"]["participant"]) - seen):
+        say(
+            f"{files['pages'].name} lists {len(unseen):,} participant(s) with no gaze at all, such "
+            f"as {unseen[0]!r}; delete any row that is not a page, such as a total."
+        )
+    if "session_damaged" in study["pages"].columns and (damage := table_file(folder, "damage")):
+        say(f"Some sessions were damaged when they were exported; {damage.name} says which.")
     return study
+
+
+def _by_gazelab(pages: pl.DataFrame) -> bool:
+    return "invalid_samples" in pages.columns
+
+
+def _all_without_samples(pages: pl.DataFrame) -> bool:
+    """As in an export of sessions whose tracker gave nothing, which has no table of gaze."""
+    return _by_gazelab(pages) and "samples" in pages.columns and not pages["samples"].sum()
+
+
+def _listed_keys(pages: pl.DataFrame) -> list[pl.Series]:
+    """Nobody typed gazelab's own IDs into the table, so they are exact."""
+    return [pages[name] if _by_gazelab(pages) else listed_ids(pages[name]) for name in KEY]
 
 
 def read_any_table(path: Path, needed: Collection[str], known: Collection[str]) -> pl.DataFrame:
     """A table that has no schema, as text."""
-    return _read(path, needed, known, numbers=False).cells
+    return read_cells(path, needed, known).cells
 
 
-def _read(path: Path, needed: Collection[str], known: Collection[str], numbers: bool) -> Table:
+def read_cells(
+    path: Path, needed: Collection[str], known: Collection[str], numbers: bool = False
+) -> Table:
     """Parquet gives the cells that the same table would give as CSV, so results are the same."""
     if path.suffix.lower() != ".parquet":
         return read_table(path, needed, known)
@@ -142,12 +174,6 @@ def _whole_if_possible(values: pl.Series) -> pl.Series:
     return whole if whole.eq_missing(values).all() else values
 
 
-def _ids(table: Table, column: str, study: Study) -> pl.Series:
-    if "pages" not in study:
-        return listed_ids(table.cells[column])
-    return matched_ids(table, column, set(study["pages"][column]))
-
-
 def _check(name: str, table: Table, typed: pl.DataFrame, study: Study) -> None:
     table.require(["participant"] if name == "samples" else KEY)
     if name == "pages":
@@ -156,13 +182,11 @@ def _check(name: str, table: Table, typed: pl.DataFrame, study: Study) -> None:
         if "order" in typed.columns and typed["order"].is_not_null().any():
             table.refuse(typed["order"].is_null(), "order", "give every page an order, or none")
         return
-    listed = study["pages"].select(*KEY, listed=True)
-    matched = typed.select(KEY).join(listed, on=KEY, how="left", maintain_order="left")
-    on_page = matched["page"].is_not_null()
+    on_page = typed["page"].is_not_null()
     if name == "samples":
         table.refuse(on_page & typed["t_ms"].is_null(), "t_ms", "give every sample its time")
     # Pages are often left out by deleting their rows, but a table that matches none is a mistake.
-    if matched["listed"].is_null().all():
+    if typed.select(KEY).join(study["pages"], KEY, "semi").is_empty():
         table.refuse(on_page, "page", "no such participant and page is in the pages table")
     if name == "aois":
         table.require(["aoi"])

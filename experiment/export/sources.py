@@ -70,7 +70,7 @@ class Source:
         self.say = say
         self._simulated = self._real = pl.DataFrame()
         if table_file(path, "pages"):
-            self.tables = judged(self._real_pages(read_study(path), with_simulated))
+            self.tables = judged(self._real_pages(read_study(path, say), with_simulated))
         else:
             self.sessions = self._find_sessions(with_simulated)
 

@@ -35,11 +35,43 @@ def study(pages, samples=GAZE + "a,1,0,1,2\n"):
 
 @pytest.mark.parametrize(
     ("listed", "sampled"),
-    [("7", "007"), ("007", "7"), ("7.0", "7"), ("P02", "p02 "), ("Zo\u00eb", "Zoe\u0308")],
+    [
+        *(("7", "007"), ("007", "7"), ("7.0", "7"), ("P02", "p02 "), ("P02", "P2")),
+        ("Zo\u00eb", "Zoe\u0308"),
+    ],
 )
-def test_an_id_that_one_table_spells_otherwise_keeps_its_gaze(listed, sampled):
+def test_an_id_that_one_table_spells_otherwise_keeps_its_gaze(listed, sampled, capsys):
     tables = study(f"participant,page\n{listed},1\na,1\n", f"{GAZE}{sampled},1,0,1,2\na,1,0,1,2\n")
     assert tables["samples"]["participant"].to_list() == [listed, "a"]
+    assert f"participant {sampled!r} is taken to be {listed!r}." in capsys.readouterr().out
+
+
+def test_rows_and_people_that_match_nothing_are_counted(gazelab):
+    rows = "a,1,0,1,2\na,,,1,2\na,9,0,1,2\nzed,1,0,1,2\nzed,1,5,1,2\n"
+    study("participant,page\na,1\nTotal,1\n", GAZE + rows)
+    saved("study/responses.csv", "participant,page,item,value\nA,1,q,1\nzed,1,q,2\n")
+    said = gazelab("report", "study", "--out", "out")
+    for text in (said, Path("out/index.html").read_text("utf-8")):
+        assert "3 row(s) of samples.csv are not used: they are on 2 page(s)" in text
+        assert "1 row(s) of responses.csv are not used" in text
+        assert "1 participant(s) with no gaze at all" in text and "Total" in text
+
+
+def test_gazelabs_own_ids_are_exact():
+    """As the first release exported three such people, and one more who never saw a page."""
+    people = ["P01", "p01", "P01 "]
+    pages = "participant,page,samples,invalid_samples\n" + ",s1p01,1,0\n".join([*people, ""])
+    tables = study(pages, GAZE + ",s1p01,0,1,2\n".join([*people, ""]) + "P1,,,1,2\n")
+    assert tables["pages"]["participant"].to_list() == people
+    assert tables["samples"]["participant"].to_list() == [*people, "P1"]
+
+
+def test_an_export_with_no_gaze_at_all_opens():
+    folder = saved("study/pages.csv", "participant,page,samples,invalid_samples\na,1,0,0\n").parent
+    assert len(read_study(folder)["pages"]) == 1
+    saved("study/pages.csv", "participant,page,samples,invalid_samples\na,1,60,0\n")
+    with pytest.raises(GazelabError, match="or fixations"):
+        read_study(folder)
 
 
 def test_ids_that_may_be_two_people_are_never_merged():
