@@ -131,6 +131,7 @@ MEANINGS = {
     },
     "annotations.probability": "That the image holds the concept, from mean log odds.",
     "annotation_evidence.probability": "That the image holds the concept, by this showing alone.",
+    "annotations.model": "The models whose labels it rests on, and what they were fitted on.",
     "annotations.simulated": "1 if any of the evidence is simulated.",
     "participants": "How many people's gaze the probability rests on.",
     "pages": "How many pages the row covers.",

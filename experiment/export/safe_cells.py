@@ -9,6 +9,7 @@ from typing import get_args
 
 import polars as pl
 
+from classify.quality import Reason
 from classify.study.tables import SCHEMAS
 from experiment.export.dictionary import meaning
 from experiment.pairs.files import AgeBand, Gender
@@ -66,10 +67,11 @@ def _of_scenario(name: str) -> pl.Expr:
 
 _TEXT = {
     **dict.fromkeys(STIMULI, pl.lit(True)),
-    **_each("pages", "ended_by skips_labels unusable_because", _RECORDED),
+    **_each("pages", "ended_by skips_labels timing_problem", _RECORDED),
     **_each("pages", "topic shared_by source find", _of_scenario("reading")),
     **_each("pages", "cue answer", _of_scenario("viewing-tasks")),
     **_each("pages", "scale_order reversed_scales", _of_scenario("image-ratings")),
+    "pages.unusable_because": _CELL.str.contains(rf"^(({'|'.join(Reason)})(; |$))+$"),
     "pages.tracker": _CELL.is_in([*DEVICES, OWN]),
     "pages.protocol": _CELL.is_in(built_in_names()),
     "pages.session_uid": _CELL.str.contains(r"^[0-9a-f]{16}$"),
@@ -89,8 +91,9 @@ _TEXT = {
     "log.details": _RECORDED & pl.col("kind").is_in(_PLAIN_EVENTS),
     "damage.file": _CELL.str.contains(
         r"^(part-\d+/)?(session|recording|log|notes|notices|seal|samples|s\d+p\d+"
-        r"|(model|device|validation)-\d+)\.[a-z]+$"
+        r"|(part|model|device|validation)-\d+)(\.[a-z]+)?$"
     ),
+    "damage.problem": _RECORDED & ~_CELL.str.contains(r"[/\\]"),
     "similarity_raters.gender": _CELL.is_in(get_args(Gender)),
     "similarity_raters.age": _CELL.is_in(get_args(AgeBand)),
 }

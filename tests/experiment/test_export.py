@@ -16,10 +16,11 @@ import pytest
 
 from classify.study.tables import read_study
 from experiment.cli import main
-from experiment.export import study, workbook
+from experiment.export import pieces, study, workbook
 from experiment.session.notes import add_note
 from experiment.session.stored import Session, session_folders
 from tests.helpers import table
+from tests.sessions import edit_header, unseal
 
 FORMATS = ["tables", "parquet", "xlsx", "bids"]
 
@@ -28,8 +29,7 @@ def sessions_named(simulated_study, *ids):
     """Copies of the simulated sessions, under these IDs."""
     for number, who in enumerate(ids):
         source = session_folders(simulated_study / "sessions")[number]
-        header = Path(shutil.copytree(source, f"data/{number}"), "session.json")
-        header.write_text(json.dumps(json.loads(header.read_text()) | {"participant": who}))
+        edit_header(Path(shutil.copytree(source, f"data/{number}")), participant=who)
     return [Session(path) for path in session_folders(Path("data"))]
 
 
@@ -135,6 +135,7 @@ def personal(tmp_path_factory, simulated_study):
         patch.chdir(folder)
         (session,) = sessions_named(simulated_study, "Maria Quist")
     path = folder / session.path
+    unseal(path)
     add_note(Session(path), "has a migraine")
     today = date.today()
     notices = [
@@ -156,6 +157,7 @@ def personal(tmp_path_factory, simulated_study):
     extra |= {"First Name": "Solveig", "E-mail": "solveig@example.org", "DateOfBirth": 1799068669}
     # Names that gazelab uses too, in other tables or scenarios.
     extra |= dict.fromkeys(["SessionNotes", "notes", "source", "answer", "text"], "Solveig")
+    extra |= {"usable": 0, "unusable_because": "eyes lost; Solveig sneezed"}
     extra |= {"day": f"{today:%Y%m%d}", "protocol": "solveig", "rating_by_Maria Quist": 3}
     pages.with_columns(**{k: pl.lit(v) for k, v in extra.items()}).write_csv(
         folder / "tables" / "pages.csv"
@@ -253,6 +255,12 @@ def test_pages_named_after_people_or_days_are_numbered(gazelab, names):
         assert table("out", name)["page"].to_list() == ["page-1", "page-2"]
 
 
+def test_gazelabs_own_reasons_stay(gazelab):
+    own_tables("participant,page,complete,wrong_task\na,1,0,1\n")
+    gazelab("export", "own", "--out", "out", "--pseudonymise")
+    assert table("out", "pages")["unusable_because"][0] == "cut short; flagged as the wrong task"
+
+
 def test_sample_times_that_tell_the_date_are_refused(gazelab):
     own_tables("participant,page\na,1\n")
     Path("own/samples.csv").write_text("participant,page,t_ms,x_px,y_px\na,1,1799068669000,1,1\n")
@@ -317,10 +325,17 @@ def test_columns_come_in_one_order_whichever_session_is_first(gazelab, simulated
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_a_session_that_fails_late_leaves_nothing_behind(gazelab, simulated_study, kind):
+def test_a_session_that_fails_late_leaves_nothing_behind(
+    gazelab, simulated_study, kind, monkeypatch
+):
     sessions_named(simulated_study, "sound", "broken")
-    with Path("data/1/part-1/log.jsonl").open("a") as log:
-        log.write('{"kind": "validation", "t_s": 9999}\n')
+
+    def keep(tables, *rest, real=pieces._keep):
+        real(tables, *rest)
+        if "broken" in tables["pages"]["participant"]:
+            raise ValueError("a fault that nobody foresaw")
+
+    monkeypatch.setattr(pieces, "_keep", keep)
     assert str(Path("data/1")) in gazelab(
         "export", "data", "--out", "o", "--format", kind, fails=True
     )
