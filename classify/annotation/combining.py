@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from classify.annotation.content import Content
-from classify.annotation.pooling import SUREST, pool
+from classify.annotation.pooling import SUREST, model_names, pool
 from classify.page import Floats
 
 THRESHOLD = 0.35
@@ -72,6 +72,7 @@ def _annotate_concept(
         gaze_probability=column(gaze),
         content_probability=column(looks),
         **{name: pl.col(name).fill_null(0) for name in ("participants", "pages", "showings")},
+        model=pl.lit(shown.select(model_names(pl.col("model"))).item(), pl.String),
         simulated=pl.lit(shown["simulated"].max(), pl.Int8),
     )
 

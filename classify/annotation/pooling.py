@@ -6,6 +6,7 @@ eye, so a sum would grow certain of any image that is shown often enough.
 
 import polars as pl
 
+from classify.quality import is_scored
 from classify.study.tables import KEY
 
 IMAGE = ["item", "concept"]
@@ -14,34 +15,35 @@ SUREST = 0.999
 
 
 def showings(pages: pl.LazyFrame, aois: pl.LazyFrame, labels: pl.LazyFrame) -> pl.LazyFrame:
-    """A row for each time that an image was labelled on a page that counts.
+    """A row for each time that an image was labelled on a page that is scored.
 
     `concept` is the one that the participant was looking for. Of `aois`, only names are read.
     """
-    have = pages.collect_schema().names()
-
-    def flag(name: str, default: int) -> pl.Expr:
-        return pl.col(name).fill_null(default) if name in have else pl.lit(default)
-
-    concepts = [pl.col(name).cast(pl.String) for name in ("concept", "stimulus") if name in have]
-    counted = pages.with_columns(
+    table = pages.collect()
+    scored = pl.Series([is_scored(row) for row in table.iter_rows(named=True)], dtype=pl.Boolean)
+    concepts = [pl.col(n).cast(pl.String) for n in ("concept", "stimulus") if n in table.columns]
+    simulated = pl.col("simulated").fill_null(0) if "simulated" in table.columns else pl.lit(0)
+    counted = table.filter(scored).select(
+        *KEY,
         concept=pl.coalesce(*concepts, pl.lit(None, pl.String)),
-        simulated=flag("simulated", 0).cast(pl.Int8),
-        counts=(flag("practice", 0) + flag("wrong_task", 0) == 0) & (flag("complete", 1) == 1),
-    ).filter("counts")
+        simulated=simulated.cast(pl.Int8),
+    )
     probability = pl.col("probability")
-    # A page without gaze gives all of its images the same probability, which says nothing.
-    telling = (probability.n_unique().over(KEY) > 1) | (pl.len().over(KEY) == 1)
+    model = pl.col("model") if "model" in labels.collect_schema() else pl.lit(None)
     return (
         labels.filter(label="target")
-        .select(*KEY, "aoi", probability.cast(pl.Float64, strict=False))
+        .select(*KEY, "aoi", probability.cast(pl.Float64, strict=False), model=model.cast(str))
         .filter(probability.is_between(0, 1))
-        .filter(telling)
         .join(aois.select(*KEY, "aoi", "item").drop_nulls("item"), on=[*KEY, "aoi"])
-        .join(counted.select(*KEY, "concept", "simulated"), on=KEY)
-        .select(*IMAGE, *KEY, "aoi", "probability", "simulated")
+        .join(counted.lazy(), on=KEY)
+        .select(*IMAGE, *KEY, "aoi", "probability", "model", "simulated")
         .sort("concept", "item", *KEY, "aoi")
     )
+
+
+def model_names(names: pl.Expr) -> pl.Expr:
+    """Each once, in one cell."""
+    return names.drop_nulls().unique().sort().str.join("; ").replace("", None)
 
 
 def pool(shown: pl.LazyFrame) -> pl.LazyFrame:
@@ -52,6 +54,7 @@ def pool(shown: pl.LazyFrame) -> pl.LazyFrame:
         log_odds=(bounded / (1 - bounded)).log().mean(),
         showings=pl.len(),
         pages=pl.col("page").n_unique(),
+        model=pl.col("model").unique(),
         simulated=pl.col("simulated").max(),
     )
     return (
@@ -63,6 +66,7 @@ def pool(shown: pl.LazyFrame) -> pl.LazyFrame:
             showings=pl.col("showings").sum().cast(pl.Int64),
             lowest=_probability(log_odds.min()),
             highest=_probability(log_odds.max()),
+            model=model_names(pl.col("model").explode()),
             simulated=pl.col("simulated").max(),
         )
         .sort("concept", "probability", "item", descending=[False, True, False])

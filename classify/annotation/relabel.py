@@ -9,7 +9,7 @@ from classify.annotation.pooling import showings
 from classify.models.base import Model
 from classify.online import Labeller
 from classify.predict import LABEL_COLUMNS, label_rows
-from classify.study.pages import entries
+from classify.study.pages import entries, judged
 from classify.study.tables import KEY, Study
 
 UNNAMED_CONCEPT = "target"
@@ -20,9 +20,9 @@ def gaze_showings(studies: Iterable[Study], model: Model) -> pl.DataFrame:
     """`pooling.showings` with each one's `prediction`. Empty if no page names its images."""
     labellers = defaultdict[tuple[str, bool], Labeller](lambda: Labeller([model], use_truth=False))
     parts = []
-    for study in filter(names_images, studies):
+    for study in map(judged, filter(names_images, studies)):
         rows = []
-        for entry in entries(study):
+        for entry in (entry for entry in entries(study) if entry.usable):
             labeller = labellers[entry.participant, entry.simulated]
             rows += label_rows(entry.participant, entry.row["page"], labeller.label(entry.page), 0)
             labeller.learn(entry.page, {})

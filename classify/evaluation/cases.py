@@ -23,7 +23,7 @@ class Cases:
     kind: Kind
     classes: list[Value]
     entries: list[Entry]
-    """Each participant's in the order seen. Those that are not scored serve as earlier pages."""
+    """The usable pages, in the order seen. Those that are not scored serve as earlier pages."""
     answers: list[Floats]
     """By page: 0 or 1 for each image, or one class index or number. NaN is not scored."""
 
@@ -38,7 +38,7 @@ class Cases:
         """`measure` derives what the methods need of a page, whose samples are then dropped."""
         for_images, kept = label.strip().lower() == IMAGE_LABEL, []
         for entry in entries:
-            if not (for_images and (entry.page.words or not len(entry.page.aois))):
+            if entry.usable and not (for_images and (entry.page.words or not len(entry.page.aois))):
                 measure(entry.page)
                 kept.append(entry._replace(page=entry.page.without_samples(), device_fixation=None))
         if for_images:
@@ -117,7 +117,7 @@ class Cases:
         if len(np.unique(known[~np.isnan(known)])) < 2:
             table = "aois" if self.kind == "images" else "pages"
             raise GazelabError(
-                f"Evaluation needs finished pages with two different values in the {table} column "
+                f"Evaluation needs usable pages with two different values in the {table} column "
                 f"{self.label}, and those chosen have none."
             )
         return self

@@ -1,7 +1,7 @@
 """What is measured of a session. It is small, so a whole study's worth stays in memory."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -10,7 +10,8 @@ import polars as pl
 
 from classify.features.events import page_events
 from classify.models.columns import class_key, read_value
-from classify.page import Floats
+from classify.page import Floats, Label
+from classify.scoreboard import Scoreboard
 from classify.study.pages import Entry, entries
 from experiment.report.sittings import Sitting
 
@@ -29,6 +30,11 @@ class Viewing:
     def __init__(self, entry: Entry, labels: list[Row], responses: list[Row]) -> None:
         self.entry, self.page, self.row = entry, entry.page, entry.row
         self.responses = responses
+        self.labels = [
+            Label(*map(row.get, ("aoi", "label", "prediction", "probability", "model")))
+            for row in labels
+            if row["prediction"] is not None
+        ]
         self.fixations = page_events(entry.page).fixations
         self.page_labels = [label for label in labels if label.get("aoi") is None]
         given = {label.get("aoi"): label for label in labels if label["label"] == "target"}
@@ -45,16 +51,23 @@ class Viewing:
     @property
     def status(self) -> str:
         """Why the page is not scored."""
-        if self.row.get("wrong_task"):
-            return "wrong task"
-        if self.row.get("complete") == 0:
-            return "cut short"
-        return "practice" if self.row.get("practice") else ""
+        if not self.entry.usable:
+            return f"unusable: {self.row.get('unusable_because') or 'marked so'}"
+        return "" if self.entry.scored else "practice"
 
     @property
     def task(self) -> str | None:
-        task = read_value(self.row, "condition")
-        return self.row.get("scenario") if task is None else class_name(task)
+        return task_of(self.row)
+
+
+def task_of(page: Mapping[str, Any]) -> str | None:
+    task = read_value(page, "condition")
+    return page.get("scenario") if task is None else class_name(task)
+
+
+def degrees(assumed: bool) -> str:
+    """The unit, for a heading."""
+    return "(°, assumed screen)" if assumed else "(°)"
 
 
 def class_name(value: float | str) -> str:
@@ -77,54 +90,53 @@ def _schema(text: str, numbers: str) -> dict[str, Any]:
     return dict.fromkeys(text.split(), pl.String) | dict.fromkeys(numbers.split(), pl.Float64)
 
 
-_COPIED = "session_ms missing_samples dropped_frames drift_deg session_complete"
+_COPIED = "session_ms missing_samples dropped_frames drift_deg session_complete usable"
 _PAGES = _schema(
     "page status task tracker protocol screen",
     f"duration_s negative samples lost rate_hz fixations fixation_ms measured {_COPIED}",
 )
-_IMAGES = _schema("task", "truth prediction probability giveaway")
-_PAGE_LABELS = _schema("label truth prediction", "amount")
 _VALIDATIONS = _schema(
-    "eye notes",
+    "eye notes geometry",
     "validation session_ms x_px y_px accuracy_deg precision_deg loss passed used",
 )
 _GAPS = _schema("page kind reason", "session_ms duration_ms samples")
 _NOTES = _schema("page text", "session_ms")
+_DAMAGE = _schema("file problem", "")
 
 
 @dataclass
 class Measures:
     """Every table also has `participant`, and `sitting`, which tells sessions apart."""
 
+    board: Scoreboard
     pages: pl.DataFrame
-    images: pl.DataFrame
-    """Those of scored pages that have both a label and the truth."""
-    page_labels: pl.DataFrame
-    """Likewise. `amount` is 1 for a number, and 0 for a class."""
     validations: pl.DataFrame
     gaps: pl.DataFrame
     notes: pl.DataFrame
+    damage: pl.DataFrame
     models: pl.DataFrame
 
     @classmethod
     def of(cls, sitting: Sitting, seen: Sequence[Viewing], name: str) -> Self:
         pages = pl.DataFrame([_page(one) for one in seen], _PAGES).fill_nan(None)
-        scored = [one for one in seen if one.entry.scored]
+        board = Scoreboard()
+        for one in seen:
+            board.add(one.row, one.entry.aoi_rows, one.labels)
         tables = [
             pages.with_columns(simulated=sitting.simulated),
-            _images(scored),
-            pl.DataFrame([row for one in scored for row in _page_labels(one)], _PAGE_LABELS),
             _validations(sitting, pages["session_ms"].drop_nulls().to_numpy()),
             _table(sitting, "gaps", _GAPS),
             _table(sitting, "notes", _NOTES),
+            _table(sitting, "damage", _DAMAGE),
             _table(sitting, "labels", _schema("label model", "")).unique(maintain_order=True),
         ]
         whose = {"participant": pl.lit(sitting.participant), "sitting": pl.lit(name)}
-        return cls(*(table.with_columns(**whose) for table in tables))
+        return cls(board, *(table.with_columns(**whose) for table in tables))
 
     @classmethod
     def pooled(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(pl.concat(getattr(part, f.name) for part in parts) for f in fields(cls)))
+        tables = (pl.concat(getattr(part, f.name) for part in parts) for f in fields(cls)[1:])
+        return cls(Scoreboard.pooled(part.board for part in parts), *tables)
 
     @property
     def loss(self) -> float | None:
@@ -135,8 +147,14 @@ class Measures:
     def calibration(self) -> pl.DataFrame:
         """Each session's mean over the validations that its pages were recorded under."""
         used = self.validations.filter(pl.col("x_px").is_null(), eye="both", used=1)
-        by_sitting = used.group_by("sitting", maintain_order=True)
-        return by_sitting.agg(pl.col("accuracy_deg", "precision_deg").mean())
+        return used.group_by("sitting", maintain_order=True).agg(
+            pl.col("accuracy_deg", "precision_deg").mean(), validations=pl.count("accuracy_deg")
+        )
+
+    @property
+    def assumed(self) -> bool:
+        """Whether any validation's degrees rest on a screen that was not measured."""
+        return "assumed" in self.validations["geometry"]
 
     @property
     def rate_hz(self) -> str:
@@ -153,8 +171,9 @@ class Measures:
         return self.pages[column].drop_nulls().unique(maintain_order=True).to_list()
 
     @property
-    def left_out(self) -> Counter[str]:
-        return Counter(status for status in self.pages["status"] if status)
+    def left_out(self) -> int:
+        """The pages that are unusable, or practice."""
+        return len(self.pages.filter(pl.col("status") != ""))
 
 
 def _table(sitting: Sitting, name: str, schema: dict[str, Any]) -> pl.DataFrame:
@@ -189,31 +208,6 @@ def _page(viewing: Viewing) -> Row:
         "fixations": len(viewing.fixations),
         "fixation_ms": None if weights is None else np.nanmean(weights),
     }
-
-
-def _images(scored: Sequence[Viewing]) -> pl.DataFrame:
-    rows = [
-        (one.task, *values)
-        for one in scored
-        if not np.isnan(one.prediction).all()
-        for values in zip(
-            one.target, one.prediction, one.probability, one.entry.giveaway, strict=True
-        )
-    ]
-    table = pl.DataFrame(rows, _IMAGES, orient="row").fill_nan(None)
-    return table.drop_nulls(["truth", "prediction"])
-
-
-def _page_labels(viewing: Viewing) -> list[Row]:
-    rows = []
-    for label in viewing.page_labels:
-        truth, given = read_value(viewing.row, label["label"]), read_value(label, "prediction")
-        amount = isinstance(given, float) and label.get("probability") is None
-        if truth is not None and given is not None and (isinstance(truth, float) or not amount):
-            name = str if amount else class_name
-            named = {"truth": name(truth), "prediction": name(given)}
-            rows.append({"label": label["label"], "amount": float(amount), **named})
-    return rows
 
 
 def _validations(sitting: Sitting, onsets_ms: Floats) -> pl.DataFrame:

@@ -9,12 +9,12 @@ import polars as pl
 from classify.scores import ClassScores
 from experiment.report.document import shown
 from experiment.report.measures import Measures
-from experiment.report.scoring import image_scores, page_scores
 from tracker.screen import ASSUMED_DISTANCE_MM, ASSUMED_WIDTH_MM
 
 _TRACKERS = {
     "gazepoint": "a Gazepoint tracker",
     "eyelink": "an EyeLink tracker",
+    "tobii": "a Tobii tracker",
     "facelab": "a faceLAB tracker",
     "lsl": "a Lab Streaming Layer stream",
     "pygaze": "a tracker run through PyGaze",
@@ -65,9 +65,12 @@ def _design(measures: Measures) -> Iterator[str]:
         yield "These data are simulated, and say nothing about people."
     elif simulated:
         yield f"The figures pool real data with {counted(simulated, 'simulated session')}."
-    if left_out := measures.left_out:
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in left_out.items())
-        yield f"The analysis left out {counted(left_out.total(), 'page')} ({reasons})."
+    if damaged := measures.damage["sitting"].n_unique():
+        yield f"The files of {counted(damaged, 'session')} were damaged, and read only in part."
+    if unusable := measures.board.left_out:
+        yield f"The analysis {unusable[0].lower()}{unusable[1:]}"
+    if practice := len(pages.filter(status="practice")):
+        yield f"Practice took {counted(practice, 'page')}, which the analysis left out."
 
 
 def _apparatus(measures: Measures) -> Iterator[str]:
@@ -133,14 +136,14 @@ def _events(measures: Measures) -> Iterator[str]:
 
 
 def _labels(measures: Measures) -> Iterator[str]:
-    for title, one in image_scores(measures.images).items():
+    for title, one in measures.board.image_scores().items():
         yield (
             f"{'Over' if title.startswith('all') else 'Scored'} {title} (n = {one.images:,}), "
             f"targets were labelled with precision {shown(one.precision)}, recall "
             f"{shown(one.recall)} and F1 {shown(one.f1)}, against F1 {shown(one.trivial_f1)} for "
             "calling every image a target."
         )
-    for label, scores in page_scores(measures.page_labels).items():
+    for label, scores in measures.board.page_scores().items():
         if isinstance(scores, ClassScores):
             result = (
                 f"balanced accuracy {scores.balanced_accuracy:.2f} (chance {scores.chance:.2f})"

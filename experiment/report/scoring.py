@@ -1,51 +1,28 @@
 """The labels against the truth, each score beside that of a trivial answer."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
 import polars as pl
 
-from classify.scores import (
-    ClassScores,
-    NumberScores,
-    Scores,
-    score,
-    score_classes,
-    score_fairly,
-    score_numbers,
-)
+from classify.scoreboard import ImageAnswer, PageAnswer, Scoreboard
+from classify.scores import ClassScores, NumberScores, Scores, score
 from experiment.report import plots
 from experiment.report.document import Document
-from experiment.report.measures import Measures, Row
+from experiment.report.measures import Measures, Row, class_name, task_of
 
 _MOST_CLASSES = 40
-
-
-def image_scores(images: pl.DataFrame) -> dict[str, Scores]:
-    """Of all images and then, if a page's ending gave any away, of the others."""
-    columns = images.select("truth", "prediction", "probability", "giveaway").to_numpy().T
-    scores = score_fairly(*columns)
-    if images["probability"].has_nulls():
-        return {title: one._replace(auc=None) for title, one in scores.items()}
-    return scores
-
-
-def page_scores(labels: pl.DataFrame) -> dict[str, ClassScores | NumberScores]:
-    scores: dict[str, ClassScores | NumberScores] = {}
-    for (label,), rows in labels.group_by("label", maintain_order=True):
-        truth, given = rows["truth"], rows["prediction"]
-        scores[label] = (
-            score_numbers(truth.cast(float), given.cast(float))
-            if rows["amount"].min()
-            else score_classes(truth.to_list(), given.to_list())
-        )
-    return scores
 
 
 def headline_scores(measures: Measures) -> dict[str, tuple[float | None, float | None]]:
     """By name, one score for each label, and what a trivial answer gets."""
     found: dict[str, tuple[float | None, float | None]] = {}
     titles = ("F1", "F1, page-ending image left out")
-    for title, one in zip(titles, image_scores(measures.images).values(), strict=False):
+    for title, one in zip(titles, measures.board.image_scores().values(), strict=False):
         found[title] = one.f1, one.trivial_f1
-    for label, scores in page_scores(measures.page_labels).items():
+    for label, scores in measures.board.page_scores().items():
         if isinstance(scores, ClassScores):
             found[f"{label}: balanced accuracy"] = scores.balanced_accuracy, scores.chance
         else:
@@ -60,13 +37,14 @@ def add_scores(document: Document, measures: Measures) -> None:
     models = "; ".join(measures.models["model"].drop_nulls().unique(maintain_order=True))
     document.paragraph(
         (f"Labelled by: {models}. " if models else "")
-        + "Practice pages, and pages cut short or flagged as the wrong task, are not scored.",
+        + "Practice pages and unusable pages are not scored.",
         "faint",
     )
-    if len(measures.images):
-        _add_images(document, measures.images)
-    for label, scores in page_scores(measures.page_labels).items():
-        rows = measures.page_labels.filter(label=label)
+    board = measures.board
+    if board.images:
+        _add_images(document, board.images)
+    for label, scores in board.page_scores().items():
+        rows = [answer for answer in board.page_labels if answer.label == label]
         document.heading(f"Pages: {label}")
         if isinstance(scores, ClassScores):
             _add_classes(document, rows, scores)
@@ -74,7 +52,7 @@ def add_scores(document: Document, measures: Measures) -> None:
             _add_numbers(document, rows, scores, label)
         if scores.near_chance:
             document.paragraph("On these pages, this result is close to chance.", "warn")
-    if not (len(measures.images) or len(measures.page_labels)):
+    if not (board.images or board.page_labels):
         document.paragraph("No scored page has both a label and the truth.")
 
 
@@ -83,20 +61,23 @@ def _image_row(task: str, title: str, scores: Scores) -> Row:
     return {"Task": task, "Images": title, **dict(zip(names, scores, strict=True))}
 
 
-def _add_images(document: Document, images: pl.DataFrame) -> None:
+def _add_images(document: Document, answers: list[ImageAnswer]) -> None:
     document.heading("Images: target or not")
-    tasks = images.partition_by("task")
-    groups = [(str(rows["task"][0] or "other"), rows) for rows in tasks if len(tasks) > 1]
+    tasks: defaultdict[str, list[ImageAnswer]] = defaultdict(list)
+    for page, own in groupby(answers, lambda answer: answer.row):
+        tasks[task_of(page) or "other"] += own
     rows = [
         _image_row(task, title, scores)
-        for task, part in [("all tasks", images), *groups]
-        for title, scores in image_scores(part).items()
+        for task, part in [("all tasks", answers), *(tasks.items() if len(tasks) > 1 else ())]
+        for title, scores in Scoreboard(images=part).image_scores().items()
     ]
     document.table(
         pl.DataFrame(rows, infer_schema_length=None),
         "The trivial answer calls every image a target. The image that was clicked, or that "
         "unlocked a page, is easy to tell, so scores are also given without it.",
     )
+    numbers = np.array([answer[1:] for answer in answers], float)
+    images = pl.DataFrame(numbers, list(ImageAnswer._fields[1:]), orient="row").fill_nan(None)
     words = pl.col("truth", "prediction").replace_strict({1: "target"}, default="other")
     fair = images.filter(pl.col("giveaway").ne_missing(1))
     subsets = {"All images.": images}
@@ -111,10 +92,11 @@ def _add_images(document: Document, images: pl.DataFrame) -> None:
         )
 
 
-def _add_classes(document: Document, rows: pl.DataFrame, scores: ClassScores) -> None:
+def _add_classes(document: Document, rows: Sequence[PageAnswer], scores: ClassScores) -> None:
     names = ("Pages", "Balanced accuracy", "Chance", "Accuracy", "Always the commonest class")
     document.table(pl.DataFrame([scores[:5]], names, orient="row"))
-    truth, given = rows["truth"], rows["prediction"]
+    truth = pl.Series([class_name(row.truth) for row in rows])
+    given = pl.Series([class_name(row.prediction) for row in rows])
     classes = sorted({*truth, *given})
     if len(classes) > _MOST_CLASSES:
         return
@@ -132,8 +114,10 @@ def _add_classes(document: Document, rows: pl.DataFrame, scores: ClassScores) ->
     document.confusion(truth.to_list(), given.to_list(), "Pages. Shares are of each row.")
 
 
-def _add_numbers(document: Document, rows: pl.DataFrame, scores: NumberScores, label: str) -> None:
+def _add_numbers(
+    document: Document, rows: Sequence[PageAnswer], scores: NumberScores, label: str
+) -> None:
     names = ("Pages", "Spearman", "Mean error", "Mean error of always the mean")
     document.table(pl.DataFrame([scores], names, orient="row"))
-    truth, given = (rows[name].cast(float).to_numpy() for name in ("truth", "prediction"))
+    truth, given = np.array([(row.truth, row.prediction) for row in rows], float).T
     document.figure(plots.amounts(truth, given, label), "Each dot is a page; on the line is exact.")

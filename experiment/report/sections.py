@@ -19,9 +19,21 @@ FORMATS = {"Loss": ".1%", "Minutes on pages": ",.1f", "Seconds": ",.1f"} | dict.
 
 
 def clock(column: str = "session_ms") -> pl.Expr:
-    """Minutes and seconds into the session."""
-    seconds = (pl.col(column) // 1000).cast(pl.Int64)
-    return pl.format("{}:{}", seconds // 60, (seconds % 60).cast(pl.String).str.zfill(2))
+    """Minutes and seconds into the session, or before it."""
+    signed = (pl.col(column) / 1000).cast(pl.Int64)
+    sign, seconds = pl.when(signed < 0).then(pl.lit("-")).otherwise(pl.lit("")), signed.abs()
+    return pl.format("{}{}:{}", sign, seconds // 60, (seconds % 60).cast(pl.String).str.zfill(2))
+
+
+def add_damage(document: Document, measures: Measures) -> None:
+    for (name,), rows in measures.damage.group_by("sitting", maintain_order=True):
+        faults = rows.select(
+            pl.col("file").fill_null("a file") + " " + pl.col("problem").fill_null("is not whole")
+        )
+        document.paragraph(
+            f"{name} is damaged, and only what is sound was read: {'; '.join(faults['file'])}.",
+            "bad",
+        )
 
 
 def add_overview(document: Document, measures: Measures, *first: tuple[str, str, str]) -> None:
@@ -37,10 +49,16 @@ def add_overview(document: Document, measures: Measures, *first: tuple[str, str,
     if negative := measures.total("negative"):
         count = counted(negative, "page")
         document.paragraph(f"The duration of {count} is below zero, and taken as unknown.", "warn")
-    tiles = [*first, ("Pages", shown(len(pages)), f"{measures.left_out.total():,} left out")]
+    if unusable := measures.board.left_out:
+        document.paragraph(unusable, "warn")
+    tiles = [*first, ("Pages", shown(len(pages)), f"{measures.left_out:,} left out")]
     if (accuracy := number(calibration["accuracy_deg"].mean())) is not None:
         precision = shown(calibration["precision_deg"].mean())
-        tiles.append(("Accuracy", f"{accuracy:.2f}°", f"precision {precision}°"))
+        over = counted(int(calibration["validations"].sum()), "validation") + " used"
+        if len(calibration) > 1:
+            over = f"{len(calibration):,} sessions' means"
+        name = "Accuracy, on an assumed screen" if measures.assumed else "Accuracy"
+        tiles.append((name, f"{accuracy:.2f}°", f"mean of {over}; precision {precision}°"))
     if measures.loss is not None:
         rate = measures.rate_hz or shown(None)
         tiles.append(("Loss", f"{measures.loss:.1%}", f"of samples, at {rate} Hz"))
@@ -72,13 +90,25 @@ def add_tasks(document: Document, measures: Measures) -> None:
     )
 
 
+def add_unusable(document: Document, measures: Measures, whose: bool) -> None:
+    document.section("Unusable pages")
+    because = pl.col("status").str.strip_prefix("unusable: ")
+    document.table(
+        measures.pages.filter(usable=0).select(
+            *_session(whose), Page="page", Task="task", Because=because
+        ),
+        "These pages are shown, but count in no score.",
+    )
+
+
+def _session(whose: bool) -> list[pl.Expr]:
+    return [pl.col("sitting").alias("Session")] if whose else []
+
+
 def add_notes(document: Document, measures: Measures, whose: bool) -> None:
     document.section("Notes")
-    first = [pl.col("sitting").alias("Session")] if whose else []
-    notes = measures.notes.select(*first, Time=clock(), Page="page", Note="text")
+    notes = measures.notes.select(*_session(whose), Time=clock(), Page="page", Note="text")
     document.table(notes, "The operator's notes. One with no time was written afterwards.")
-    flagged = measures.pages.filter(status="wrong task").select(*first, Page="page", Task="task")
-    document.table(flagged, "Flagged by the operator as done under the wrong task, and not scored.")
 
 
 def add_methods(document: Document, measures: Measures, credits: list[str]) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from experiment.report import plots, sections
 from experiment.report.document import Document
-from experiment.report.measures import Measures, Viewing, number
+from experiment.report.measures import Measures, Viewing, degrees, number
 from experiment.report.scoring import add_scores
 from experiment.report.sections import FORMATS, clock
 from experiment.report.sittings import Sitting
@@ -20,8 +20,13 @@ _ROUTINE = ["view", "device", "drift_check", "calibration_point", "calibration_d
 
 
 def session_document(
-    name: str, sitting: Sitting, seen: Sequence[Viewing], measures: Measures
+    name: str,
+    sitting: Sitting,
+    seen: Sequence[Viewing],
+    measures: Measures,
+    remarks: Sequence[str] | None = None,
 ) -> Document:
+    """`remarks` are for a session that is the whole study, and say what was left out."""
     about = [
         *measures.distinct("protocol"),
         f"{sitting.started:%Y-%m-%d %H:%M}" if sitting.started else None,
@@ -29,7 +34,11 @@ def session_document(
         sitting.software and f"recorded with gazelab {sitting.software}",
     ]
     document = Document(name, " · ".join(filter(None, about)), sections.GENERATOR)
-    document.link("Study", sections.INDEX)
+    if remarks is None:
+        document.link("Study", sections.INDEX)
+    for remark in remarks or ():
+        document.paragraph(remark, "bad")
+    sections.add_damage(document, measures)
     if not seen:
         document.paragraph("This session shows no pages.", "warn")
         if sitting.simulated:
@@ -41,6 +50,7 @@ def session_document(
         document.section("Pages")
         add_viewer(document, sitting, seen, name)
         sections.add_tasks(document, measures)
+    sections.add_unusable(document, measures, whose=False)
     add_scores(document, measures)
     _add_calibration(document, measures, seen)
     _add_loss(document, measures)
@@ -65,14 +75,13 @@ def _add_calibration(document: Document, measures: Measures, seen: Sequence[View
     overall = rows.with_columns(worst=worst.over("validation", "eye")).filter(
         pl.col("x_px").is_null(), pl.col("accuracy_deg").is_not_null() | (pl.col("eye") == "both")
     )
-    degrees = {"Accuracy (°)": "accuracy_deg", "Worst target (°)": "worst"}
-    degrees["Precision (°)"] = "precision_deg"
+    errors = {"Accuracy": "accuracy_deg", "Worst target": "worst", "Precision": "precision_deg"}
     document.table(
         overall.select(
             Validation="validation",
             Time=clock(),
             Eye="eye",
-            **degrees,
+            **{f"{name} {degrees(measures.assumed)}": column for name, column in errors.items()},
             Loss="loss",
             Passed=pl.col("passed") == 1,
             Used=pl.col("used") == 1,
@@ -86,6 +95,7 @@ def _add_calibration(document: Document, measures: Measures, seen: Sequence[View
         maps = rows.filter(eye="both").drop_nulls(["x_px", "y_px"]).partition_by("validation")
         for targets in maps[-_MOST_MAPS:]:
             caption = f"Validation {targets['validation'][0]:g}: each target's error, to scale."
+            caption += " The screen's size is assumed." * measures.assumed
             document.figure(plots.validation(targets, screen), caption)
 
 
@@ -101,6 +111,8 @@ def _add_loss(document: Document, measures: Measures) -> None:
     }
     if len(pages) > 1 and (known := {name: one for name, one in series.items() if one.count()}):
         drift = " Drift is the error at the cross before the page." * ("Drift (°)" in known)
+        if drift and not pages["measured"].min():
+            drift += " Its degrees rest on an assumed screen."
         caption = f"Loss is the share of samples without gaze, blinks included.{drift}"
         document.figure(plots.course(pages, known), f"{caption} Grey pages are left out.")
     gaps = measures.gaps.sort("duration_ms", descending=True, nulls_last=True).head(_MOST_ROWS)
@@ -113,8 +125,6 @@ def _add_loss(document: Document, measures: Measures) -> None:
     )
     if not len(gaps) and measures.total("missing_samples") == 0:
         document.paragraph("The tracker never dropped out, and every sample it counted arrived.")
-    if empty := pages.filter(pl.col("samples").is_null(), fixations=0)["page"].to_list():
-        document.paragraph(f"Pages with no samples at all: {', '.join(empty)}.", "bad")
 
 
 def _add_timing(

@@ -11,7 +11,7 @@ from classify.page import Floats
 from experiment.report.document import Document
 from experiment.report.measures import Viewing
 from experiment.report.sittings import Sitting
-from experiment.report.viewer import open_picture, sigma_deg
+from experiment.report.viewer import open_picture, sigma_deg, sigma_text
 from stimuli.heat import heat_map
 from tracker import Screen
 
@@ -62,5 +62,5 @@ class SharedPages:
             document.figure(
                 heat_map(picture, gaze[:, :2] * scale, gaze[:, 2], sigma_px),
                 f"{page.title}: fixation time of {len(each)} participants, who count equally "
-                f"(\u03c3 {page.sigma_deg:g}°).",
+                f"(\u03c3 {sigma_text(page.sigma_deg, page.screen)}).",
             )

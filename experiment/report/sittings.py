@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from classify.study.ids import count_unlisted, matched_keys
 from classify.study.pages import Entry, entries
 from classify.study.pictures import picture_inside
-from classify.study.tables import KEY, Study, read_any_table, table_file
+from classify.study.tables import KEY, Study, read_cells, table_file
 from experiment.export.log_tables import log_tables
 from experiment.export.sources import Source
 from experiment.export.tables import SessionTables
-from experiment.session.stored import Session
-from tracker.files.table import Table, read_table
+from experiment.session.stored import Session, damage_in_words
 
 # The further tables that a report shows: the columns that each needs, and its numbers.
 _FURTHER = {
@@ -26,6 +26,7 @@ _FURTHER = {
     "notes": ("text", ""),
     "responses": ("item value", "rt_ms correct"),
     "log": ("kind", ""),
+    "damage": ("session", ""),
 }
 
 
@@ -61,14 +62,16 @@ class Unread(NamedTuple):
 def sittings(source: Source, further: Iterable[str] = _FURTHER) -> list[Unread]:
     """Of a folder's further tables, only those named are read."""
     if source.tables is not None:
-        return list(_of_tables(source.path, source.tables, further))
+        return list(_of_tables(source, source.tables, further))
     # A session keeps its log once that is read, so each is opened afresh and then let go.
-    return [Unread(one.path, partial(_of_session, one.path)) for one in source.sessions]
+    return [Unread(one.path, partial(_of_session, source, one.path)) for one in source.sessions]
 
 
-def _of_session(path: Path) -> Sitting:
+def _of_session(source: Source, path: Path) -> Sitting:
     session = Session(path)
     made = SessionTables(session)
+    if said := damage_in_words(path, made.damage):
+        source.damaged.append(said)
     latencies = {e["page"]: e["latency_ms"] for e in session.events("labels") if "latency_ms" in e}
     return Sitting(
         session.participant,
@@ -83,8 +86,9 @@ def _of_session(path: Path) -> Sitting:
     )
 
 
-def _of_tables(folder: Path, study: Study, further: Iterable[str]) -> Iterator[Unread]:
-    tables = {**study, **dict(_further_tables(folder, further))}
+def _of_tables(source: Source, study: Study, further: Iterable[str]) -> Iterator[Unread]:
+    folder = source.path
+    tables = {**study, **dict(_further_tables(source, study["pages"], further))}
     own = {name: table.partition_by("participant", as_dict=True) for name, table in tables.items()}
 
     def read(pages: pl.DataFrame) -> Sitting:
@@ -123,22 +127,22 @@ def _belongs(rows: pl.DataFrame, pages: pl.DataFrame) -> pl.Expr:
     return pl.col("page").is_in(pages["page"].implode()).fill_null(same)
 
 
-def _further_tables(folder: Path, names: Iterable[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+def _further_tables(
+    source: Source, pages: pl.DataFrame, names: Iterable[str]
+) -> Iterator[tuple[str, pl.DataFrame]]:
     for name in names:
         needed, numbers = _FURTHER[name]
-        if path := table_file(folder, name):
+        ours = name != "damage" or "session_damaged" in pages.columns
+        if ours and (path := table_file(source.path, name)):
             numeric = [*numbers.split(), "session_ms"]
-            table = _read(path, ["participant", *needed.split()], [*numeric, "page", "aoi"])
+            table = read_cells(path, ["participant", *needed.split()], [*numeric, "page", "aoi"])
             have = table.cells.columns
+            table.cells = table.cells.with_columns(matched_keys(table, pages, source.say))
             if name == "labels":
                 key = pl.struct(*KEY, pl.col("^(aoi|label)$"))
                 twice = table.cells.select(~key.is_first_distinct()).to_series()
                 table.refuse(twice, "label", "it is given twice, so keep one model's labels")
-            yield name, table.cells.with_columns(table.numbers(n) for n in numeric if n in have)
-
-
-def _read(path: Path, needed: list[str], known: list[str]) -> Table:
-    if path.suffix.lower() != ".parquet":
-        return read_table(path, needed, known)
-    cells = read_any_table(path, needed, known)
-    return Table(path, cells, ",", pl.Series(range(1, len(cells) + 1)))
+            typed = table.cells.with_columns(table.numbers(n) for n in numeric if n in have)
+            if "page" in have:
+                count_unlisted(source.without_left_out(typed), pages, path.name, source.say)
+            yield name, typed

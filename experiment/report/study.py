@@ -9,8 +9,8 @@ import polars as pl
 
 from experiment.report import plots, sections
 from experiment.report.document import Document, shown
-from experiment.report.measures import Measures, Row
-from experiment.report.methods import counted
+from experiment.report.measures import Measures, Row, degrees
+from experiment.report.methods import counted, listed
 from experiment.report.scoring import add_scores, headline_scores
 from experiment.report.sections import FORMATS
 from experiment.report.shared_pages import SharedPages
@@ -29,24 +29,29 @@ class Reported(NamedTuple):
 
 
 def study_document(
-    title: str, reported: Sequence[Reported], shared: SharedPages, remarks: Sequence[str]
+    folder: str, reported: Sequence[Reported], shared: SharedPages, remarks: Sequence[str]
 ) -> Document:
     """`remarks` say what was left out."""
     measures = Measures.pooled([one.measures for one in reported])
     dates = sorted({one.date for one in reported if one.date})
-    about = [*measures.distinct("protocol"), " to ".join(sorted({*dates[:1], *dates[-1:]}))]
-    document = Document(title, " · ".join(filter(None, ["Study", *about])), sections.GENERATOR)
+    people = len({one.participant for one in reported})
+    title = f"{listed(measures.distinct('protocol')) or folder}: {counted(people, 'participant')}"
+    about = [f"Study in the folder {folder}", " to ".join(sorted({*dates[:1], *dates[-1:]}))]
+    document = Document(title, " · ".join(filter(None, about)), sections.GENERATOR)
     for remark in remarks:
         document.paragraph(remark, "bad")
+    sections.add_damage(document, measures)
     if len(measures.pages):
-        people = shown(len({one.participant for one in reported}))
         sections.add_overview(
-            document, measures, ("Participants", people, counted(len(reported), "session"))
+            document, measures, ("Participants", shown(people), counted(len(reported), "session"))
         )
     document.section("Sessions")
     document.table(
-        pl.DataFrame([_session_row(one) for one in reported], infer_schema_length=None),
-        "Each name opens that session's report, and each heading sorts.",
+        pl.DataFrame(
+            [_session_row(one, measures.assumed) for one in reported], infer_schema_length=None
+        ),
+        "Each name opens that session's report, and each heading sorts. Accuracy and precision "
+        "are means over the validations that pages followed.",
         FORMATS,
         links=[quote(one.file) for one in reported],
     )
@@ -56,6 +61,7 @@ def study_document(
         sections.add_tasks(document, measures)
         add_scores(document, measures)
         shared.add_to(document)
+    sections.add_unusable(document, measures, whose=True)
     sections.add_notes(document, measures, whose=True)
     if len(measures.pages):
         credits = sorted({credit for one in reported for credit in one.credits})
@@ -63,19 +69,22 @@ def study_document(
     return document
 
 
-def _session_row(one: Reported) -> Row:
+def _session_row(one: Reported, any_assumed: bool) -> Row:
     measures, pages = one.measures, one.measures.pages
     ended = pages["session_complete"].min()
     state = ["simulated"] * one.simulated + ["unfinished"] * (ended == 0)
+    state += ["damaged"] * bool(len(measures.damage))
+    screen = "assumed" if measures.assumed else "measured"
     return {
         "Session": one.name,
         "Date": one.date,
         "State": ", ".join(state) or None,
         "Pages": len(pages),
-        "Left out": measures.left_out.total(),
+        "Left out": measures.left_out,
         "Minutes on pages": float(pages["duration_s"].sum()) / 60 or None,
         "Accuracy (°)": measures.calibration["accuracy_deg"].mean(),
         "Precision (°)": measures.calibration["precision_deg"].mean(),
+        "Screen": screen if any_assumed and len(measures.calibration) else None,
         "Rate (Hz)": pages["rate_hz"].median(),
         "Loss": measures.loss,
         "Gaps": None if ended is None and not len(measures.gaps) else len(measures.gaps),
@@ -97,7 +106,9 @@ def _add_participants(document: Document, reported: Sequence[Reported]) -> None:
     )
     accuracy = [one.calibration["accuracy_deg"].mean() for one in people.values()]
     quality = {
-        "Accuracy (°)": pl.Series(accuracy, dtype=pl.Float64),
+        f"Accuracy {degrees(any(one.assumed for one in people.values()))}": pl.Series(
+            accuracy, dtype=pl.Float64
+        ),
         "Loss (%)": table["Loss"] * 100,
         "Fixation (ms)": table["Fixation (ms)"],
     }

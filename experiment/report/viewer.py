@@ -25,9 +25,17 @@ _NOT_DETAILS = {
     *("participant", "page", "session", "session_uid", "session_complete", "session_ms", "day"),
     *("picture", "models", "tracker", "protocol", "simulated", "duration_ms", "distance_mm"),
     *("screen_w_px", "screen_h_px", "screen_w_mm", "screen_h_mm", "samples", "invalid_samples"),
-    *("practice", "complete", "wrong_task", "order"),
+    *("practice", "complete", "wrong_task", "order", "usable", "unusable_because"),
+    *("learnt_from", "session_damaged"),
 }
-_ONLY_IF_ANY = {"missing_samples", "dropped_frames", "gap"}
+_ONLY_IF_ANY = {
+    "missing_samples",
+    "dropped_frames",
+    "gap",
+    "hidden_ms",
+    "damaged",
+    "questions_left",
+}
 
 
 def open_picture(path: Path | None) -> Image.Image | None:
@@ -54,6 +62,10 @@ def screen_of(viewing: Viewing) -> Screen:
 
 def sigma_deg(viewing: Viewing) -> float:
     return 0.5 if viewing.page.words else 1.0
+
+
+def sigma_text(sigma: float, screen: Screen) -> str:
+    return f"{sigma:g}°" + ("" if screen.measured else " of an assumed screen")
 
 
 def add_viewer(document: Document, sitting: Sitting, seen: Sequence[Viewing], name: str) -> None:
@@ -100,7 +112,7 @@ def _page(viewing: Viewing) -> Row:
         "result": _result(viewing),
         "size": size,
         "end_ms": float(end_ms) if timed else None,
-        "sigma": f"{sigma_deg(viewing):g}°" + ("" if screen.measured else " of an assumed screen"),
+        "sigma": sigma_text(sigma_deg(viewing), screen),
         "heat": picture_url(heat_layer(grid), "png"),
         "fixations": _packed(fixations),
         "samples": _packed(thinned),

@@ -1,6 +1,7 @@
 """Writes a study's reports into a folder, where they replace nothing but an earlier report."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 
 from tqdm import tqdm
 
+from classify import quality
 from experiment.export.sources import DAMAGE, Source, describe_damage
 from experiment.report.document import written_by
 from experiment.report.measures import Measures, viewings
@@ -46,17 +48,21 @@ def write_report(source: Source, out: Path, left_out: Sequence[str] = ()) -> lis
 
 def _write_all(source: Source, folder: Path, left_out: Sequence[str]) -> list[Reported]:
     reported: list[Reported] = []
-    shared = SharedPages()
-    for unread in tqdm(sittings(source), "Reporting", unit="session", disable=None, leave=False):
+    shared, unread = SharedPages(), sittings(source)
+    # A session that is read in part says so itself.
+    remarks = [*left_out, *(_without_place(source, why) for why in source.damaged)]
+    for one in tqdm(unread, "Reporting", unit="session", disable=None, leave=False):
         try:
-            sitting = unread.read()
+            sitting = one.read()
             name, file = _names(sitting, reported)
             seen = viewings(sitting)
             measures = Measures.of(sitting, seen, name)
-            document = session_document(name, sitting, seen, measures)
+            own_remarks = remarks if len(unread) == 1 else None
+            document = session_document(name, sitting, seen, measures, own_remarks)
             shared.add(sitting, seen)
         except DAMAGE as error:
-            source.damaged.append(describe_damage(unread.path, error))
+            source.damaged.append(describe_damage(one.path, error))
+            remarks.append(_without_place(source, source.damaged[-1]))
         else:
             document.write(folder / file)
             date = f"{sitting.started:%Y-%m-%d}" if sitting.started else None
@@ -65,11 +71,18 @@ def _write_all(source: Source, folder: Path, left_out: Sequence[str]) -> list[Re
     if not reported:
         source.raise_if_damaged()
         raise GazelabError(f"{source.path} holds no pages to report.")
-    # A report gets passed on, so it does not say where on this computer the study lies.
-    within = re.compile(rf"(?<!\S){re.escape(str(source.path))}[/\\]")
-    remarks = [*left_out, *(f"Left out: {within.sub('', why)}" for why in source.damaged)]
-    study_document(source.path.resolve().name, reported, shared, remarks).write(folder / INDEX)
+    if len(unread) == 1:
+        shutil.copyfile(folder / reported[0].file, folder / INDEX)
+    else:
+        study_document(source.path.resolve().name, reported, shared, remarks).write(folder / INDEX)
+    if unusable := quality.left_out(row for one in reported for row in one.measures.board.pages):
+        source.say(unusable)
     return reported
+
+
+def _without_place(source: Source, remark: str) -> str:
+    """A report gets passed on, so it does not say where on this computer the study lies."""
+    return re.sub(rf"(?<!\S){re.escape(str(source.path))}[/\\]", "", remark)
 
 
 def _names(sitting: Sitting, others: Sequence[Reported]) -> tuple[str, str]:

@@ -57,10 +57,7 @@ def analyse(
     document.stamp = simulation_warning([entry.simulated for entry in entries])
     for note in filter(None, [document.stamp, *notes]):
         document.paragraph(note, "warn")
-    document.paragraph(
-        "Practice pages, unfinished pages and those done under the wrong task are left out.",
-        "faint",
-    )
+    document.paragraph("Practice pages and unusable pages are left out.", "faint")
     tables: dict[str, pl.DataFrame] = {}
     for analysis in applying:
         tables |= analysis.add(document, material)

@@ -22,7 +22,7 @@ Row = dict[str, Any]
 class Material:
     factors: Factors
     entries: list[Entry] = field(default_factory=list)
-    """The finished pages that were chosen, without practice and without their samples."""
+    """The usable pages that were chosen, without practice and without their samples."""
     responses: list[Row] = field(default_factory=list)
     """Of those pages, and the pageless ones of their sessions."""
     pictures: dict[tuple[str, str], Path] = field(default_factory=dict)
@@ -55,7 +55,7 @@ def read_material(
     if not material.entries:
         source.raise_if_damaged()
         which = " that --where chooses" if conditions else ""
-        raise GazelabError(f"{source.path} has no finished pages{which}.")
+        raise GazelabError(f"{source.path} has no usable pages{which}.")
     kept = {key_of(entry) for entry in material.entries}
     material.responses = [
         row

@@ -13,6 +13,7 @@ from classify.annotation.pooling import IMAGE
 from classify.annotation.relabel import gaze_showings, names_images
 from classify.annotation.scoring import TRUTH, score_annotations, truth_from_folders
 from classify.models.base import Model
+from classify.quality import left_out
 from classify.study.tables import KEY, Study
 from experiment.export.sources import Source
 from experiment.research.annotation_images import describe_collection, find_collection
@@ -44,7 +45,7 @@ def annotate_study(
     if evidence.is_empty():
         source.raise_if_damaged()
         raise GazelabError(
-            f"No complete page of {source.path} has gaze on images that the item column of its "
+            f"No usable page of {source.path} shows images that the item column of its "
             "aois table names."
         )
     aois = pl.concat(displayed)
@@ -84,7 +85,9 @@ def _studies(source: Source, displayed: list[pl.DataFrame]) -> Iterator[Study]:
     progress = tqdm(
         sessions, "Reading", len(source.sessions), False, unit="session", delay=1, disable=None
     )
+    pages = []
     for study in filter(names_images, [source.tables] if source.tables else progress):
+        pages += study["pages"].to_dicts()
         aois = study["aois"]
         target = pl.col("target") if "target" in aois.columns else pl.lit(None)
         displayed.append(
@@ -93,20 +96,22 @@ def _studies(source: Source, displayed: list[pl.DataFrame]) -> Iterator[Study]:
             ).drop_nulls("item")
         )
         yield {**study, "aois": aois.drop("target", "concept", strict=False)}
+    if unusable := left_out(pages):
+        source.say(unusable)
 
 
 def _with_every_image(table: pl.DataFrame, items: list[str], aois: pl.DataFrame) -> pl.DataFrame:
     """Adds `shown`, and an undecided row wherever there is neither gaze nor content."""
     every = pl.DataFrame({"item": sorted({*items, *aois["item"]})})
-    concepts = table.group_by("concept").agg(pl.col("simulated").max())
+    concepts = table.group_by("concept").agg(pl.col("model", "simulated").max())
     return (
         every.join(concepts, how="cross")
-        .join(table.drop("simulated"), on=IMAGE, how="left")
+        .join(table.drop("model", "simulated"), on=IMAGE, how="left")
         .with_columns(
             pl.col("participants", "pages", "showings").fill_null(0),
             shown=pl.col("item").is_in(aois["item"].unique().to_list()).cast(pl.Int8),
         )
-        .select(pl.exclude("simulated"), "simulated")
+        .select(pl.exclude("model", "simulated"), "model", "simulated")
         .sort("concept", "probability", "item", descending=[False, True, False], nulls_last=True)
     )
 

@@ -24,7 +24,7 @@ def summary(result: Annotated, scores: pl.DataFrame) -> list[str]:
     never = table.filter(shown=0)["item"].n_unique()
     lines = [
         f"Annotated {table['item'].n_unique():,} images, {never:,} of them never shown, "
-        f"for {table['concept'].n_unique()} concept(s)."
+        f"for {table['concept'].n_unique()} concept(s), from gaze read by {table['model'][0]}."
     ]
     for row in _overall(scores).iter_rows(named=True):
         if row["group"] in (SHOWN, NEVER) and row["f1"] is not None:
@@ -113,7 +113,7 @@ def _concept(document: Document, result: Annotated, rows: pl.DataFrame) -> None:
             some = part.gather_every(-(-len(part) // _THUMBNAILS))
             extent = f": {len(some)} of {len(part):,}, evenly spaced" * (len(some) < len(part))
             document.figure(_sheet(result, some), f"{title}{extent}.")
-    listed = rows.head(_LISTED).drop("concept", "simulated")
+    listed = rows.head(_LISTED).drop("concept", "model", "simulated")
     caption = f"The likeliest {len(listed)} images; annotations.csv has all"
     document.table(listed.rename(lambda name: name.replace("_", " ")), caption, folded=True)
 

@@ -27,8 +27,7 @@ from tracker import GazelabError
 _METHOD = (
     "Scores are of pages that a method was not fitted on, pooled over the folds. Scaling, feature "
     "selection, thresholds and tuning are all fitted within the training pages. Intervals hold 95% "
-    "of 1,000 resamples of the participants. Practice pages, unfinished pages and those done under "
-    "the wrong task are left out."
+    "of 1,000 resamples of the participants. Practice pages and unusable pages are left out."
 )
 _PRINTED = 12
 
@@ -77,13 +76,13 @@ def all_tables(parts: Sequence[Part]) -> Tables:
         named = {"scenario": pl.lit(part.scenario)} if part.scenario else {}
         simulated = int(any(part.cases.entries[page].simulated for page in part.cases.scored))
         for name, table in part.tables.items():
-            first = table.with_columns(**named, simulated=simulated)
-            pieces[name].append(first.select(*named, *table.columns, "simulated"))
+            first = table.with_columns(**named, label=pl.lit(part.cases.label), simulated=simulated)
+            pieces[name].append(first.select(*named, *table.columns, "label", "simulated"))
     return {name: pl.concat(some, how="diagonal_relaxed") for name, some in pieces.items()}
 
 
 def summary(parts: Sequence[Part]) -> str:
-    text = []
+    text = [f"Predicting {parts[0].cases.label}"]
     for part in parts:
         for scores in score_sections.main_scores(part.tables["scores"]).values():
             split = score_sections.split_name(scores)

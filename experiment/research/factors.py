@@ -1,7 +1,10 @@
 """Saliency and similarity of a study's images."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations_with_replacement
+from math import comb
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +16,10 @@ from threadpoolctl import ThreadpoolController
 
 from classify.features.visits import find_visits
 from classify.page import Floats, Page
+from classify.quality import left_out
 from classify.similarity_ratings import SCALES, class_means, find_ratings, read_ratings
 from classify.study.pages import Entry
+from classify.study.tables import KEY
 from experiment.export.sources import DAMAGE, Source, describe_damage
 from experiment.report.methods import counted
 from experiment.report.sittings import Sitting, sittings
@@ -25,6 +30,8 @@ from stimuli.areas import Box
 from tracker import GazelabError
 
 _MOST_THREADS = 8
+_ENOUGH_RATED = 0.5
+"""Of the pairs of images that shared a page. With fewer, most visits would have no similarity."""
 
 
 class Shown(NamedTuple):
@@ -66,21 +73,34 @@ class Factors:
         self._means: similarity.ConceptMeans = {}
         self._content = similarity.ContentPairs()
         self._pools = ThreadpoolController()
-        self._unused: list[str] = []
+        self._remarks: list[str] = []
         self._pages = self._pictured = self._pairs = self._rated = 0
         if path := ratings or _ratings_of(source):
-            lower = pl.col("concept_a", "concept_b").str.to_lowercase()
-            means = class_means(read_ratings(path).with_columns(lower))
-            rated = {*means["concept_a"], *means["concept_b"]}
-            problem = f"{path} rates none of the concepts in this study's aois table"
-            if any(_plain(concept) in rated for concept in _concepts(source)):
-                self.class_means = means
-                rows = means.select("concept_a", "concept_b", *SCALES).iter_rows()
-                self._means = {(a, b): (main, background) for a, b, main, background in rows}
-            elif ratings:
-                raise GazelabError(f"{problem}.")
-            else:
-                self._unused.append(f"{problem}, so it is not used.")
+            try:
+                self._use(path)
+            except GazelabError as error:
+                if ratings:
+                    raise
+                self._remarks.append(f"The similarity ratings are not used. {error}")
+
+    def _use(self, path: Path) -> None:
+        lower = pl.col("concept_a", "concept_b").str.to_lowercase()
+        means = class_means(read_ratings(path, self._remarks.append).with_columns(lower))
+        rows = means.select("concept_a", "concept_b", *SCALES).iter_rows()
+        grades = {(a, b): (main, background) for a, b, main, background in rows}
+        pairs = _concept_pairs(self._source)
+        rated = pairs.keys() & grades.keys()
+        covered = sum(pairs[pair] for pair in rated)
+        if not covered:
+            raise GazelabError(f"{path} rates none of the pairs of concepts that shared a page.")
+        if covered < _ENOUGH_RATED * pairs.total():
+            raise GazelabError(
+                f"{path} covers only {covered:,} of the {pairs.total():,} pairs of images that "
+                f"shared a page; collect ratings until they cover {_ENOUGH_RATED:.0%}."
+            )
+        if len({grades[pair] for pair in rated}) < 2:
+            raise GazelabError(f"{path} grades all pairs alike; collect more ratings.")
+        self.class_means, self._means = means, grades
 
     @property
     def origin(self) -> str:
@@ -88,7 +108,7 @@ class Factors:
 
     def notes(self) -> list[str]:
         """Which similarity the pages so far got, and what they lacked."""
-        notes = list(self._unused)
+        notes = list(self._remarks)
         if self._means:
             notes.append(
                 "Similarity is rated: people's mean grade for the two images' concepts. The "
@@ -158,14 +178,18 @@ class Factors:
 
 
 def readable(source: Source) -> Iterator[Sitting]:
-    """The others are noted in `source.damaged`."""
+    """The others are noted in `source.damaged`. At the end, it says which pages are unusable."""
+    pages = []
     for unread in sittings(source, ["responses"]):
         try:
             sitting = unread.read()
         except DAMAGE as error:
             source.damaged.append(describe_damage(unread.path, error))
         else:
+            pages += sitting.rows("pages")
             yield sitting
+    if unusable := left_out(pages):
+        source.say(unusable)
 
 
 def _plain(concept: str | None) -> str:
@@ -196,13 +220,24 @@ def _ratings_of(source: Source) -> Path | None:
     return next(filter(None, map(find_ratings, folders)), None)
 
 
-def _concepts(source: Source) -> Iterator[str]:
+def _concept_pairs(source: Source) -> Counter[tuple[str, str]]:
+    """How many pairs of images that shared a page had each two concepts, in alphabetical order."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for concepts in _concepts_by_page(source):
+        counts = Counter(map(_plain, concepts))
+        if any(counts):  # otherwise it shows words, or one picture
+            for a, b in combinations_with_replacement(sorted(counts), 2):
+                pairs[a, b] += comb(counts[a], 2) if a == b else counts[a] * counts[b]
+    return +pairs
+
+
+def _concepts_by_page(source: Source) -> Iterator[list[str | None]]:
     aois = (source.tables or {}).get("aois")
     if aois is not None and "concept" in aois.columns:
-        yield from aois["concept"].unique()
+        yield from aois.group_by(KEY).agg("concept")["concept"].to_list()
     for session in source.sessions:
         try:
             pages = Session(session.path).events("page")
-            yield from (aoi.get("concept") for page in pages for aoi in page["aois"])
+            yield from ([aoi.get("concept") for aoi in page["aois"]] for page in pages)
         except DAMAGE:
             continue  # reported when its pages are read

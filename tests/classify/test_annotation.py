@@ -13,7 +13,9 @@ def annotate(seen, **page_columns):
         concept=pl.lit("cat"), **{name: pl.Series(v) for name, v in page_columns.items()}
     )
     rows = pl.LazyFrame(
-        key | {"aoi": item, "item": item, "label": "target", "probability": probability}
+        key
+        | {"aoi": item, "item": item, "label": "target", "probability": probability}
+        | {"model": f"{key['participant']}'s"}
         for key, (_, given) in zip(keys, seen, strict=True)
         for item, probability in (("image", given), ("other", 0.005))
     )
@@ -35,12 +37,10 @@ def test_every_participant_has_the_same_say():
     assert (row["participants"], row["pages"], row["concept"]) == (2, 11, "cat")
 
 
-@pytest.mark.parametrize(
-    "flags", [{"practice": [0, 1]}, {"wrong_task": [0, 1]}, {"complete": [None, 0]}]
-)
+@pytest.mark.parametrize("flags", [{"practice": [0, 1]}, {"usable": [1, 0]}])
 def test_pages_that_are_not_scored_are_no_evidence(flags):
     assert annotate([("a", 0.8), ("a", 0.1)], **flags)["probability"] == 0.8
 
 
-def test_a_page_that_tells_no_image_from_another_is_no_evidence():
-    assert annotate([("a", 0.8), ("a", 0.005)])["probability"] == 0.8
+def test_each_model_that_gave_a_label_is_named_once():
+    assert annotate([("a", 0.8), ("b", 0.1), ("b", 0.2)])["model"] == "a's; b's"

@@ -101,6 +101,35 @@ def test_a_study_without_pictures_gets_what_applies(gazelab, simulated_study):
     assert "--where" in gazelab("analyse", "study", "--where", "participant=x", fails=True)
 
 
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("analyse", "correlations"),
+        ("annotate", "annotations"),
+        ("evaluate --label target --split general --model lse --features aoi --jobs 1", "scores"),
+        ("evaluate --label target --split participant --model default --jobs 1", "scores"),
+    ],
+)
+def test_an_unusable_page_counts_as_little_as_none(gazelab, simulated_study, command, result):
+    """Its eyes are lost for the second half, which no flag or column says."""
+    pages = small_copy(simulated_study, ("sim01", "sim02", "sim03"))
+    pages = pages.select("participant", "page", "order", "concept", "duration_ms", "^screen_.*$")
+    first = pages.row(0, named=True)
+    spoilt = (pl.col("participant") == first["participant"]) & (pl.col("page") == first["page"])
+    lost = spoilt & (pl.col("t_ms") > first["duration_ms"] / 2)
+    samples = table("study", "samples")
+    samples.with_columns(pl.when(~lost).then(pl.col("x_px", "y_px"))).write_csv("study/samples.csv")
+    name, *options = command.split()
+    pages.filter(~spoilt).write_csv("study/pages.csv")
+    gazelab(name, "study", *options, "--out", "without")
+    pages.write_csv("study/pages.csv")
+    said = gazelab(name, "study", *options, "--out", "out")
+    for text in (said, report()):
+        assert f"Left out 1 of {len(pages)} page(s) as unusable (eyes lost: 1)." in text
+    ours, theirs = (table(out, result).drop("shown", strict=False) for out in ("out", "without"))
+    assert ours.equals(theirs)
+
+
 def test_ratings_in_the_folder_are_used_and_named(gazelab, simulated_study):
     small_copy(simulated_study)
     concepts = table("study", "aois")["concept"].unique().sort()
@@ -111,6 +140,22 @@ def test_ratings_in_the_folder_are_used_and_named(gazelab, simulated_study):
     anova = table("out", "anova").filter(feature="tTime", effect="factor")
     assert anova["split_at"].to_list() == [0.5, 2.5, 2.5]
     assert anova["f"].is_null().to_list() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("rows", "why"),
+    [("r,a,b,{0},{1},1,2\n", "covers only"), ("r,a,b,{0},{1},1,\n", "Left out 1 of 1 similarity")],
+)
+def test_a_trial_rating_changes_no_result(gazelab, simulated_study, rows, why):
+    small_copy(simulated_study, pictures=True)
+    gazelab("analyse", "study", "--out", "before")
+    concepts = table("study", "aois").filter(page="s1p01")["concept"].unique().sort()
+    Path("study", RATINGS_FILE).write_text(HEADER + rows.format(*concepts), "utf-8")
+    said = gazelab("analyse", "study", "--out", "out")
+    assert why in said and "ratings are not used" in said and why in report()
+    for name in ("selection_scores", "image_factors"):
+        assert table("out", name).equals(table("before", name))
+    gazelab("analyse", "study", "--ratings", Path("study", RATINGS_FILE), fails=True)
 
 
 def test_ratings_of_another_collection_are_refused(gazelab, simulated_study):

@@ -49,6 +49,13 @@ def flatten(study):
     return names
 
 
+def test_annotations_name_the_model_that_they_rest_on(study):
+    for folder in ("result", "tables"):
+        assert set(annotations(study / folder)["model"]) == {
+            "starting model (mostly simulated gaze)"
+        }
+
+
 def test_the_whole_collection_is_annotated_and_scored_apart(study):
     table = annotations(study / "result")
     assert len(table) == len(Drawings().items)

@@ -27,6 +27,7 @@ def test_the_whole_of_chapter_6(gazelab, study):
     out = gazelab("evaluate", study, "--label", "Target", "--out", "all", "--jobs", 1)
     assert "Simulated gaze" in out and "F1 of all TC+ 0.345" in out
     scores = table("all", "scores")
+    assert "Predicting target" in out and set(scores["label"]) == {"target"}
     splits = {"participant", "first-18", "middle-18", "last-18", "learning-curve"}
     assert set(scores["split"]) == splits and set(scores["simulated"]) == {1}
     thesis = scores.filter(split="participant", threshold="0.5")

@@ -14,6 +14,7 @@ from experiment.session.notes import add_note, flag_page
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
 from tests.helpers import table
+from tests.sessions import unseal
 
 MARKUP = '</script><img src=x onerror="document.title=1"> $x^$ {{7*7}} 漢'
 
@@ -65,7 +66,7 @@ def test_sessions_and_their_tables_give_the_same_true_figures(gazelab, sessions)
     pages, key = table("csv", "pages"), ["participant", "page"]
     images = (
         table("csv", "aois")
-        .join(pages.filter(practice=0, wrong_task=0, complete=1).select(key), on=key)
+        .join(pages.filter(practice=0, usable=1).select(key), on=key)
         .join(table("csv", "labels"), on=[*key, "aoi"])
     )
     truth = images["target"]
@@ -75,22 +76,37 @@ def test_sessions_and_their_tables_give_the_same_true_figures(gazelab, sessions)
     assert f"against F1 {trivial:.2f}" in index
     assert f"{pages['invalid_samples'].sum() / pages['samples'].sum():.1%} held no gaze" in index
     for text in (index, words("report/session-sim01_s1.html")):
-        for expected in ("Simulated data", "A yawn", "wrong task: 1", "OpenMoji", "accuracy was"):
+        for expected in (
+            "Simulated data",
+            "A yawn",
+            "flagged as the wrong task: 1",
+            "OpenMoji",
+            "accuracy was",
+        ):
             assert expected in text
 
 
 def test_a_damaged_session_is_named_and_a_damaged_picture_costs_only_itself(gazelab, sessions):
-    (sessions[1].path / "part-1/recording.json").write_text("{}")
+    samples = sessions[1].path / "part-1/samples.bin"
+    samples.write_bytes(samples.read_bytes()[: samples.stat().st_size // 2])
     (sessions[0].path / "part-1/s1p02.png").write_bytes(b"\x89PNG")
     assert sessions[1].path.name in gazelab("report", "data", "--out", "report", fails=True)
-    assert f"Left out: {sessions[1].path.name}" in words("report/index.html")
+    gazelab("export", "data", "--out", "tables", fails=True)
+    gazelab("report", "tables", "--out", "again")
+    lost = table("tables", "pages").filter(participant="sim02", usable=0)
+    for name in ("report/index.html", "report/session-sim02_s1.html", "again/index.html"):
+        text = words(name)
+        assert "sim02, session 1 is damaged" in text and "part-1/samples.bin is cut" in text
+        assert f"Left out {len(lost)} of" in text
+        for page, task, because in lost.select("page", "scenario", "unusable_because").rows():
+            assert f"{page} {task} {because}" in text
     assert "picture of 1 page(s) could not" in words("report/session-sim01_s1.html")
 
 
 def test_a_withdrawal_finds_a_report_in_its_default_place(gazelab, sessions):
     gazelab("report", sessions[0].path)
     (result,) = withdrawal.find(Path("data"), "sim01").results
-    assert {path.name for path in result.iterdir()} == {"index.html", "session-sim01_s1.html"}
+    assert {path.name for path in result.iterdir()} >= {"index.html", "session-sim01_s1.html"}
 
 
 def test_simulated_pages_are_pooled_only_if_asked(gazelab):
@@ -124,7 +140,8 @@ def test_page_labels_are_scored_however_they_are_spelled(gazelab):
         "prediction": ["Skim", "skim", "2", "4.0"],
         "probability": [0.9, 0.6, None, None],
     }
-    write_tables(pages={"condition": ["skim", "read"], "rating": [1, 5]}, labels=labels)
+    pages = {"condition": ["skim", "read"], "rating": [1, 5]}
+    write_tables(pages=pages, labels=labels, fixations={"page": ["1", "2"]})
     gazelab("report", "tables", "--out", "out")
     index = words("out/index.html")
     assert "Truth read 0 0% 2 100% skim 0 0% 2 100%" in index
@@ -147,6 +164,30 @@ def test_methods_use_the_validation_that_pages_were_recorded_under(gazelab):
     for expected in ("accuracy was 0.40°", "dropped out 1 time, for 1.5 s", "1:01 2 outage 1,500"):
         assert expected in text
     assert "failed validation" not in text
+
+
+def test_a_study_is_titled_by_its_protocol_and_one_session_opens_on_itself(gazelab, sessions):
+    gazelab("report", "data", "--out", "all")
+    gazelab("report", sessions[0].path, "--out", "one")
+    assert words("all/index.html").startswith("image-search: 2 participants")
+    assert words("one/index.html").startswith("sim01, session 1")
+    assert 'id="viewer"' in Path("one/index.html").read_text("utf-8")
+    assert 'href="index.html"' not in Path("one/index.html").read_text("utf-8")
+
+
+def test_times_before_zero_and_degrees_of_an_assumed_screen(gazelab):
+    gaps = {"kind": "outage", "session_ms": [-1000, -61_500, -200], "duration_ms": [11, 22, 33]}
+    calibrations = {"validation": [1, 2], "session_ms": [0, 2000], "accuracy_deg": [0.4, 0.8]}
+    for geometry in ("assumed", "measured"):
+        rows = calibrations | {"geometry": geometry}
+        write_tables(pages={"session_ms": [100, 3000]}, gaps=gaps, calibrations=rows)
+        gazelab("report", "tables", "--out", geometry)
+    text = words("assumed/session-ann.html")
+    assert "-1:01 outage 22 -0:01 outage 11 0:00 outage 33" in text
+    assert "Accuracy, on an assumed screen 0.60° mean of 2 validations used" in text
+    assert "Accuracy (°, assumed screen)" in text
+    assert "0.60 assumed" in words("assumed/index.html")
+    assert "Accuracy 0.60°" in words("measured/session-ann.html")
 
 
 def test_pictures_come_only_from_the_study_and_shared_ones_are_pooled(gazelab):
@@ -232,11 +273,12 @@ def test_the_manuals_example_runs():
 def test_a_duration_below_zero_is_not_summed(gazelab):
     gazelab("report", write_tables(pages={"duration_ms": [120_000, -60_000]}), "--out", "out")
     assert "duration of 2 pages is below zero" in words("out/index.html")
-    assert "ann 2 0 2.0 " in words("out/index.html")
+    assert "ann 2 1 2.0 " in words("out/index.html")
 
 
 def test_sessions_that_crashed_early_are_reported(gazelab, sessions):
     for session, pages in zip(sessions, (0, 2), strict=True):
+        unseal(session.path)
         log = session.path / "part-1/log.jsonl"
         lines = log.read_text("utf-8").splitlines(keepends=True)
         onsets = [i for i, line in enumerate(lines) if json.loads(line)["kind"] == "page"]

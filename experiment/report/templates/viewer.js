@@ -92,7 +92,8 @@ async function choose(index) {
 }
 
 const buttons = session.pages.map((one, index) => {
-  const remark = element("span", one.status || one.result);
+  const remark = element("span", one.status.split(":")[0] || one.result);
+  remark.title = one.status;
   remark.className = one.status ? "flag" : "faint";
   const button = element("button", element("b", one.name), remark, element("small", one.about));
   button.addEventListener("click", () => choose(index));
