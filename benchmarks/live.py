@@ -1,8 +1,9 @@
-"""Live gaze at 150 Hz: gazelab, PyGaze, ioHub and a bare reader, against one emulator.
+"""Live gaze at 150 Hz: gazelab, PyGaze, ioHub and a bare reader, against one independent server.
 
     pip install python-pygaze lxml psychopy-eyetracker-gazepoint
-    xvfb-run -a python benchmarks/live.py [ROUNDS] [CLIENT ...]
+    xvfb-run -a python benchmarks/live.py [RUNS] [CLIENT ...]
 
+Five runs of gazelab, pygaze and bare take three minutes. Name iohub and iohub-tuned to add them.
 ioHub listens on every interface, so this moves itself into a network namespace that has only
 loopback. That needs Linux, `unshare` and `ip`. Each sample's x position is its number, which lets
 every client be timed through the call that experiments use.
@@ -12,23 +13,56 @@ after 200 ms of pure Python; 3.3 ms is the ideal median. CPU: all of a client's 
 it is polled at 60 Hz. The bare reader keeps nothing and parses one field, so it is the limit.
 """
 
+import contextlib
 import json
 import mmap
 import os
+import re
+import select
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 from random import Random
+from statistics import median, quantiles
 from time import perf_counter
 
 import psutil
 
-CLIENTS = ("gazelab", "pygaze", "iohub", "iohub-tuned", "bare")
+CLIENTS = ("gazelab", "pygaze", "bare")
 NUMBERS = 10_000
-IDLE_S, BUSY_TRIALS, CPU_S = 4, 20, 3
+IDLE_S, BUSY_TRIALS, CPU_S = 4, 10, 3
+RATE_HZ = 150
+REPLIES = {
+    "PRODUCT_ID": ' VALUE="GP3HD" BUS="USB3" RATE="150"',
+    "SCREEN_SIZE": ' X="0" Y="0" WIDTH="1000" HEIGHT="1000"',
+    "TIME_TICK_FREQUENCY": ' FREQ="10000000"',
+}
+GROUPS = {
+    "COUNTER": 'CNT="{n}"',
+    "TIME": 'TIME="{t:.5f}"',
+    "TIME_TICK": 'TIME_TICK="{tick}"',
+    "POG_FIX": 'FPOGX="{x:.5f}" FPOGY="0.50000" FPOGS="1.00000" FPOGD="0.10000" FPOGID="9" '
+    'FPOGV="1"',
+    **{
+        f"POG_{eye}": f'{eye[0]}POGX="{{x:.5f}}" {eye[0]}POGY="0.50000" {eye[0]}POGV="1"'
+        for eye in ("LEFT", "RIGHT", "BEST")
+    },
+    **{
+        f"{group}_{eye}": text.replace("?", eye[0])
+        for group, text in {
+            "PUPIL": '?PCX="0.40000" ?PCY="0.45000" ?PD="15.50000" ?PS="1.00000" ?PV="1"',
+            "EYE": '?EYEX="0.03000" ?EYEY="0.01000" ?EYEZ="0.65000" ?PUPILD="0.00400" ?PUPILV="1"',
+        }.items()
+        for eye in ("LEFT", "RIGHT")
+    },
+    "CURSOR": 'CX="0.50000" CY="0.50000" CS="0"',
+    "USER_DATA": 'USER="0"',
+}
+"""The fields of a GP3's records."""
 
 
 def gazelab(port):
@@ -138,50 +172,69 @@ def be_client(name, port):
     os._exit(0)
 
 
+def serve(server, sent_s):
+    """An Open Gaze server that shares no code with gazelab. It serves one client until it goes."""
+    client = server.accept()[0]
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    enabled, rest, count, due_s = set(), b"", 0, perf_counter()
+    with client, contextlib.suppress(OSError):
+        while True:
+            if select.select([client], [], [], max(due_s - perf_counter(), 0))[0]:
+                if not (data := client.recv(65536)):
+                    return
+                *lines, rest = (rest + data).split(b"\r\n")
+                for line in lines:
+                    name, values = re.match(r'<.ET ID="(\w+)"(.*?) */>', line.decode()).groups()
+                    if name.startswith("ENABLE_SEND_") and '"1"' in values:
+                        enabled.add(name.removeprefix("ENABLE_SEND_"))
+                    reply = f'<ACK ID="{name}"{values or REPLIES.get(name, "")} />\r\n'
+                    client.sendall(reply.encode())
+                continue
+            count, due_s = count + 1, due_s + 1 / RATE_HZ
+            if "DATA" in enabled:
+                number = count % (NUMBERS - 1) + 1
+                fields = " ".join(text for group, text in GROUPS.items() if group in enabled)
+                now_s = perf_counter()
+                fields = fields.format(n=count, t=now_s, tick=int(now_s * 1e7), x=number / NUMBERS)
+                record = f"<REC {fields} />\r\n".encode()
+                sent_s[number] = perf_counter()
+                client.sendall(record)
+
+
 def measure(name):
-    from tracker.emulator import Emulator
-
     sent_s = {}
-
-    class Stamping(Emulator):
-        def _record(self, reading):
-            number = reading.counter % (NUMBERS - 1) + 1
-            x = number / NUMBERS
-            record = super()._record(
-                reading._make((*reading[:2], *[x, 0.5] * 3, 4, 4, *reading[10:]))
-            )
-            sent_s[number] = perf_counter()
-            return record
-
-    with Stamping(rate_hz=150) as emulator, tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, os.path.realpath(__file__), "--client", name, str(emulator.port)]
+    with socket.create_server(("127.0.0.1", 0)) as server, tempfile.TemporaryDirectory() as folder:
+        threading.Thread(target=serve, args=(server, sent_s), daemon=True).start()
+        port = str(server.getsockname()[1])
+        command = [sys.executable, os.path.realpath(__file__), "--client", name, port]
         subprocess.run(command, cwd=folder, check=True, timeout=120, stdout=subprocess.DEVNULL)
         result = json.loads(Path(folder, "result.json").read_text())
-    for key in ("idle", "busy"):  # ioHub now and then gives a position that was never sent
-        result[key] = [
-            (seen_s - sent_s[number]) * 1000 for number, seen_s in result[key] if number in sent_s
-        ]
-    return result
+    idle, busy = (  # ioHub now and then gives a position that was never sent
+        [(seen_s - sent_s[number]) * 1000 for number, seen_s in result[key] if number in sent_s]
+        for key in ("idle", "busy")
+    )
+    return {
+        "idle ms": median(idle),
+        "idle 99%": quantiles(idle, n=100)[-1],
+        "busy ms": median(busy),
+        "CPU %": result["cpu"] * 100,
+        "mark ms": median(result["mark_ms"]),
+        "connect s": result["connect_s"],
+    }
 
 
 def compare(rounds, names):
-    import numpy as np
-
-    results = {name: [] for name in names}
-    for _ in range(rounds):
-        for name in names:
-            results[name].append(measure(name))
-    print("client        idle ms (median / 99%)  busy ms (median / 99%)  CPU  mark ms  connect s")
-    for name, runs in results.items():
-        pooled = {key: np.hstack([run[key] for run in runs]) for key in runs[0]}
-        idle, busy = (np.percentile(pooled[key], [50, 99]) for key in ("idle", "busy"))
-        cpu, mark_ms, connect_s = (
-            np.median(pooled[key]) for key in ("cpu", "mark_ms", "connect_s")
-        )
-        print(
-            f"{name:12} {idle[0]:12.2f} / {idle[1]:<8.2f} {busy[0]:12.1f} / {busy[1]:<8.1f}"
-            f"{cpu:5.1%} {mark_ms:7.2f} {connect_s:9.2f}"
-        )
+    runs = [{name: measure(name) for name in names} for _ in range(rounds)]
+    columns = list(runs[0][names[0]])
+    print(f"Medians of {rounds} runs".ljust(20) + "".join(f"{column:>11}" for column in columns))
+    for name in names:
+        medians = (median(run[name][column] for run in runs) for column in columns)
+        print(f"{name:20}" + "".join(f"{value:11.3f}" for value in medians))
+    for name in names if "pygaze" in names else ():
+        for column in ("idle ms", "CPU %") if name != "pygaze" else ():
+            ratios = sorted(run["pygaze"][column] / run[name][column] for run in runs)
+            each = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+            print(f"PyGaze's {column} over {name}'s: {median(ratios):.2f} ({each})")
 
 
 if __name__ == "__main__":
@@ -191,4 +244,4 @@ if __name__ == "__main__":
         inside = ["sh", "-c", 'ip link set lo up && ALONE=1 exec "$@"', "sh", sys.executable]
         os.execvp("unshare", ["unshare", "--net", "--map-root-user", *inside, *sys.argv])
     else:
-        compare(int(sys.argv[1]) if len(sys.argv) > 1 else 3, sys.argv[2:] or CLIENTS)
+        compare(int(sys.argv[1]) if len(sys.argv) > 1 else 5, sys.argv[2:] or CLIENTS)
