@@ -36,6 +36,14 @@ def add_commands(command: NewCommand) -> None:
     doctor = command("doctor", "try the screen, the tracker and the disk")
     add_rig(doctor)
     _add_place(doctor)
+    meaning = "also try all that gazelab assumes of the tracker, and save the answers"
+    doctor.add_argument("--report", type=Path, metavar="FILE", help=meaning)
+
+    add = command("emulator", "run an emulated Gazepoint, to rehearse with").add_argument
+    add("--port", type=number(int, 0, 65_535), default=4243, metavar="N", help="on loopback (4243)")
+    add("--rate", type=number(float, 10, 2000), default=60, metavar="N", help="in Hz (60)")
+    add("--screen", type=size, metavar="WxH", help="the screen that it tracks (1920x1080)")
+    add("--quirk", action="append", default=[], metavar="NAME", help="a version's oddity, or all")
 
     record = command("record", "record gaze with no stimuli and no window")
     record.add_argument("--seconds", type=number(float, 0.01, 86_400), required=True, metavar="N")
