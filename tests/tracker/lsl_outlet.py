@@ -38,7 +38,8 @@ def serve(name, channels, values, source_id="", rate_hz=200, ahead_s=0, repeats=
             node.append_child_value(tag, text)
     outlet = pylsl.StreamOutlet(info)
     print("ready", flush=True)
-    start_s, lsl_start_s = time.perf_counter(), pylsl.local_clock()
+    pairs = [(time.perf_counter(), pylsl.local_clock(), time.perf_counter()) for _ in range(5)]
+    start_s, lsl_start_s, _ = min(pairs, key=lambda pair: pair[2] - pair[0])
     for number in range(120 * rate_hz):  # ends by itself if the tests are killed
         time.sleep(max(start_s + number / rate_hz - time.perf_counter(), 0))
         special = {"n": number, "due_s": start_s + number / rate_hz}

@@ -15,6 +15,7 @@ from tracker.devices.opengaze import encode
 from tracker.emulator import Emulator
 from tracker.recording import appender
 from tracker.recording.reader import Recording
+from tracker.recording.seal import SEAL
 
 
 @pytest.fixture(params=["gazepoint", "sim", "replay", "mouse"])
@@ -110,12 +111,24 @@ def test_a_recording_with_a_torn_tail_opens():
     stream = b"".join(encode("REC", CNT=n, TIME=n / 60, BPOGV=0) for n in range(10))
     with serving([stream]) as address, tracker.connect(address, screen=SCREEN) as gaze:
         wait_for(lambda: gaze.count == 10)
+    (gaze.folder / SEAL).unlink()  # as after a crash
     for name, tail in (("samples.bin", bytes(500)), ("notices.jsonl", b'{"kind": "mar')):
         with (gaze.folder / name).open("ab") as file:
             file.write(tail)
     recording = Recording(gaze.folder)
     assert recording.samples()["counter"].tolist() == list(range(10))
     assert recording.notices[-1]["kind"] == "closed"
+
+
+def test_a_scripts_recording_is_sealed_and_its_replay_tells_of_damage(emulator):
+    with tracker.connect(emulator.address, screen=SCREEN) as gaze:
+        wait_for(lambda: gaze.count > 100)
+    path = gaze.folder / "samples.bin"
+    path.write_bytes(path.read_bytes()[:-1000])
+    with tracker.connect(f"replay://{gaze.folder}", screen=SCREEN, record=False) as replay:
+        replay.wait_for_samples()
+    assert any("is cut short" in n.details.get("message", "") for n in replay.notices())
+    assert replay.drain()[0].left_place_x == Recording(gaze.folder).samples()["left_place_x"][0]
 
 
 def test_a_disk_that_stalls_and_fails_holds_nobody_up_and_loses_nothing(monkeypatch):

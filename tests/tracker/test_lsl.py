@@ -99,6 +99,18 @@ def test_2000_hz_from_a_source_far_ahead_is_whole_and_aligned(publish, name):
     assert np.median(np.abs(np.array(samples["t_s"]) - due_s)[1500:]) < 0.005
 
 
+def test_stamps_40_ms_in_the_past_are_kept_live_and_on_export(publish, name):
+    publish(name, GAZE, [*AT, "n", "due_s"], ahead_s=-0.04)
+    with tracker.connect(f"lsl://{name}", screen=SCREEN) as gaze:
+        wait_for(lambda: gaze.count > 200 and gaze.latest().valid)
+    (fields,) = gaze.folder.glob("device-*.csv")
+    rows = csv.DictReader(fields.read_text(encoding="utf-8").splitlines())
+    taken_s = np.array([float(row["channel#3"]) for row in rows]) - 0.04
+    for hindsight in (False, True):
+        t_s = Recording(gaze.folder).samples(hindsight=hindsight)["t_s"]
+        assert np.abs(t_s - taken_s)[-100:].max() < 0.002
+
+
 def test_an_absent_stream_lists_those_that_were_seen(publish, name, capfd):
     publish(name)
     message = refusal("lsl://nobody")

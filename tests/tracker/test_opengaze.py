@@ -74,3 +74,23 @@ def test_only_the_flag_says_whether_gaze_is_valid():
     assert math.isnan(to_reading({"BPOGX": "0.4", "BPOGY": "0.4", "BPOGV": "0"}).x)
     in_saccade = {"BPOGX": "0", "BPOGY": "1.2", "BPOGV": "1", "FPOGV": "0"}
     assert to_reading(in_saccade)[2:4] == (0, 1.2)
+
+
+def test_the_eyes_places_and_the_ticks():
+    fields = {"BPOGV": "0", "TIME_TICK": "5000", "LPV": "1", "RPV": "0"}
+    fields |= {"LPCX": "0.26", "LPCY": "0.46", "RPCX": "0.65", "RPCY": "0.44"}
+    expected = (0.26, 0.46, math.nan, math.nan, 5)
+    assert to_reading(fields, 0.001)[15:] == pytest.approx(expected, nan_ok=True)
+    assert math.isnan(to_reading(fields).host_s)
+
+
+@given(st.sampled_from(["CNT", "TIME", "BPOGX", "BPOGV", "USER"]), st.text('01.,e"&<>\n inf'))
+def test_the_quick_way_gives_what_the_general_one_does(name, text):
+    fields = {"CNT": 2, "TIME": 1, "BPOGX": 0.25, "BPOGY": 0.5, "BPOGV": 1, "USER": 0}
+    data = encode("REC", **fields | {name: "HERE"}).replace(b"HERE", text.encode())
+    decoder = Decoder()
+    decoder.feed(encode("REC", **fields))
+    assert decoder.lone_record(encode("REC", **fields), 1).fields["BPOGX"] == "0.25"
+    if quick := decoder.lone_record(data, 1):
+        (general,) = read(data)
+        assert (str(quick[:14]), dict(quick.fields)) == (str(general[:14]), general.fields)

@@ -12,18 +12,20 @@ from math import nan
 from pathlib import Path
 from typing import Any, Self
 
-from tracker import devices
+from tracker import devices, recording
 from tracker.acquisition.commands import Command, Mark, Sharing, Start
+from tracker.acquisition.patience import FINISH_S, Growth
 from tracker.acquisition.ring import SLOTS, Ring
+from tracker.clock import MAX_LATENCY_S
 from tracker.errors import TrackerError
 from tracker.process import Child
 from tracker.recording.folders import DEFAULT_DATA, new_folder
-from tracker.samples import SAMPLE_TYPES, Notice, Sample
+from tracker.samples import BY_HOST_STAMP, SAMPLE_TYPES, Notice, Sample
 from tracker.screen import Screen
 
 STALE_S = 0.25
 CONNECT_TIMEOUT_S = 15.0
-_CLOSE_TIMEOUT_S = 600.0  # fetching a tracker's own file can take minutes
+_GRACE_S = 3.0
 _POLL_S = 0.002
 _UNKNOWN: dict[str, Any] = {
     name: nan for name, kind in SAMPLE_TYPES.items() if kind == "d" and not name.endswith("_s")
@@ -57,7 +59,7 @@ class Gaze(ABC):
 
     @property
     def lost(self) -> bool:
-        """Whether the tracker has dropped out. Acquisition keeps trying to get it back."""
+        """Whether the tracker has dropped out, or acquisition has stopped. Either may return."""
         return self._ring.lost
 
     @property
@@ -71,7 +73,10 @@ class Gaze(ABC):
         if not count:
             return None
         sample = self._ring.read(count - 1)
-        if self._ring.lost or self.now_s() - sample.t_s > STALE_S:
+        fresh_s = sample.t_s
+        if sample.timed_by == BY_HOST_STAMP:  # then the tracker's own delay shows, and is no fault
+            fresh_s = min(sample.arrival_s, fresh_s + MAX_LATENCY_S)
+        if self._ring.lost or self.now_s() - fresh_s > STALE_S:
             return sample._replace(**_UNKNOWN)
         return sample
 
@@ -134,9 +139,10 @@ class LiveGaze(Gaze):
         waiting: Waiting | None = None,
     ) -> None:
         super().__init__(address, screen, folder)
-        self._answered = threading.Event()
+        self._spawned, self._answered, self._ended = (threading.Event() for _ in range(3))
         self._connected = self._closing = False
         self._child = Child("tracker.acquisition.worker", self._receive, self._ring.fds)
+        self._spawned.set()
         self.pid = self._child.pid
         self._child.send(Start(address, screen, self._ring.handle, folder, sharing))
         self._ring.close_fds()
@@ -146,13 +152,15 @@ class LiveGaze(Gaze):
                 if waiting:
                     waiting()
             if not self._connected:
-                raise TrackerError(
-                    self.failure or f"The tracker at {address} did not answer in time."
-                )
+                raise TrackerError(self.failure or self._too_slow())
         except BaseException:
             self._child.stop(timeout_s=1)
             raise
         atexit.register(self.close)
+
+    @property
+    def lost(self) -> bool:
+        return self._ring.lost or self.now_s() > self._ring.due_s
 
     def send(self, command: Command) -> None:
         self._child.send(command)
@@ -162,15 +170,44 @@ class LiveGaze(Gaze):
             return
         self._closing = True
         atexit.unregister(self.close)
-        self._child.stop(_CLOSE_TIMEOUT_S)
+        self._child.hang_up(0)
+        growth, deadline_s = Growth(self.folder), self.now_s()
+        while not self._ended.wait(0.1):
+            if growth.has_grown():  # a library may hold the whole process while it fetches a file
+                deadline_s = self.now_s() + FINISH_S
+            if self.now_s() > max(deadline_s, self._ring.due_s) + _GRACE_S:
+                self.failure = self.failure or (
+                    f"The process that records {self.address} stopped answering and was ended; "
+                    "what it had recorded until then is kept."
+                )
+                break
+        self._child.stop(timeout_s=_GRACE_S if self._ended.is_set() else 0)
         if self.failure:
             raise TrackerError(self.failure)
+        self._after_closing()
+
+    def _after_closing(self) -> None:
+        """A session seals its recording itself, with its other files."""
+
+    def _too_slow(self) -> str:
+        within = f"within {CONNECT_TIMEOUT_S:g} s"
+        if self._ring.due_s:
+            return f"The tracker at {self.address} did not answer {within}; restart its software."
+        return (
+            f"The process that records {self.address} did not start {within}; close other "
+            "programs, and check that no virus scanner holds Python up."
+        )
 
     def _receive(self, notice: Notice | None) -> None:
         if notice is None:
             self._ring.lost = True
             if not self._closing and not self.failure:
-                self.failure = f"The process that records {self.address} ended unexpectedly."
+                self._spawned.wait()
+                self.failure = (
+                    f"The process that records {self.address} ended unexpectedly: "
+                    f"{self._child.why_ended()}."
+                )
+            self._ended.set()
         else:
             self._notices.append(notice)
             if notice.kind == "connected":
@@ -180,6 +217,14 @@ class LiveGaze(Gaze):
             elif notice.kind == "failed":
                 self.failure = notice.details["message"]
         self._answered.set()
+
+
+class _OwnRecording(LiveGaze):
+    def _after_closing(self) -> None:
+        if self.folder:
+            from tracker.recording.seal import seal
+
+            seal(self.folder, headers=[recording.HEADER])
 
 
 def connect(
@@ -202,7 +247,7 @@ def connect(
         return LiveGaze(address, screen, None, sharing)
     folder = new_folder(DEFAULT_DATA if record is True else Path(record), "recording")
     try:
-        return LiveGaze(address, screen, folder, sharing)
+        return _OwnRecording(address, screen, folder, sharing)
     except TrackerError:
         shutil.rmtree(folder)
         raise

@@ -92,4 +92,8 @@ class WholeScreen(NamedTuple):
     height: int
 
 
-Command = Mark | PageStart | PageEnd | Publish | Calibrate | Follow | Window | WholeScreen
+class Examine(NamedTuple):
+    """Try what gazelab assumes of the tracker, and answer with an `examined` notice."""
+
+
+Command = Mark | PageStart | PageEnd | Publish | Calibrate | Follow | Window | WholeScreen | Examine

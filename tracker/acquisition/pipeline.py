@@ -1,14 +1,20 @@
 """Turns any driver's output into recorded samples: clock, units and gaps, written once."""
 
+import threading
 from collections.abc import Callable, Iterable
-from math import isfinite, isnan, nan
+from math import inf, isfinite, nan
 
 from tracker.acquisition.broadcast import Broadcast
-from tracker.acquisition.commands import Command, Mark, Publish, Start
+from tracker.acquisition.commands import Calibrate, Command, Mark, Publish, Start
 from tracker.acquisition.ring import Ring
 from tracker.clock import ClockMap
 from tracker.recording.writer import Recorder
-from tracker.samples import SAMPLE_STRUCT, Notice, Reading, Sample
+from tracker.samples import BY_ARRIVAL, SAMPLE_STRUCT, Notice, Reading, Sample
+
+_RESTART_WITHIN_S = 1.0
+_STANDS_STILL = (
+    "the tracker's clock stands still, so samples are timed by their arrival until it runs again"
+)
 
 
 class Pipeline:
@@ -16,15 +22,21 @@ class Pipeline:
         self, start: Start, ring: Ring, tell: Callable[[Notice], None], simulated: bool
     ) -> None:
         self._broadcast = Broadcast(start.sharing)
+        self._publishes = self._broadcast.publishes
         self._recorder = None
         if start.folder:
             self._recorder = Recorder(start.folder, start.address, start.screen, simulated)
         self.clock = ClockMap()
-        self.last_arrival_s = nan
-        self._size_px = start.screen.width_px, start.screen.height_px
+        self.calibrating = False
+        """Meanwhile a device may send no gaze, and may restart its clock."""
+        self._calibrated_s = -inf
+        self._size_px = float(start.screen.width_px), float(start.screen.height_px)
         self._ring = ring
         self._tell = tell
-        self._last_t_s = -float("inf")
+        self._last_t_s = -inf
+        self._run = self._jumps = 0
+        self._lost = False
+        self._gap_lock = threading.Lock()
 
     def take(self, output: Iterable[Reading | Notice], arrival_s: float) -> None:
         for item in output:
@@ -35,6 +47,8 @@ class Pipeline:
 
     def announce(self, notice: Notice) -> None:
         """Record a notice and pass it on to the experiment."""
+        if notice.kind == "calibration_done":
+            self.calibrating, self._calibrated_s = False, notice.t_s
         self.record(notice)
         self._tell(notice)
 
@@ -50,11 +64,17 @@ class Pipeline:
             self._broadcast.mark(*command)
         elif isinstance(command, Publish):
             self._broadcast.publish(*command)
+        elif isinstance(command, Calibrate):
+            self.calibrating = bool(command.points)
 
     @property
     def problem(self) -> str | None:
         """Why the recording cannot be written, while it cannot."""
         return self._recorder.problem if self._recorder else None
+
+    def flush(self) -> None:
+        if self._recorder:
+            self._recorder.flush()
 
     def close(self, now_s: float) -> None:
         self.record(Notice("closed", {}, now_s))
@@ -63,45 +83,64 @@ class Pipeline:
         self._broadcast.close()
 
     def lose(self, why: str, now_s: float) -> None:
-        """Open a gap, which the next sample closes."""
-        if not self._ring.lost:
-            self._ring.lost = True
-            since_s = now_s if isnan(self.last_arrival_s) else self._last_t_s
-            self.announce(Notice("lost", {"reason": why}, since_s))
+        """Open a gap, which the next sample closes. Any thread may."""
+        with self._gap_lock:
+            if not self._lost:
+                since_s = self._last_t_s if self._ring.count else now_s
+                self._lost = self._ring.lost = True
+                self.announce(Notice("lost", {"reason": why}, since_s))
 
     def _add(self, reading: Reading, arrival_s: float) -> None:
-        jumps = self.clock.jumps
-        t_s = max(self.clock.to_host(reading.device_s, arrival_s), self._last_t_s)
+        """All that precedes the ring's `write` delays live gaze, so it makes few calls."""
+        clock, (width, height) = self.clock, self._size_px
+        t_s = clock.to_host(reading.device_s, arrival_s, reading.host_s)
+        if t_s < self._last_t_s:
+            t_s = self._last_t_s
+        x, y, left_x, left_y, right_x, right_y = reading[2:8]
+        px = (
+            x * width,
+            y * height,
+            left_x * width,
+            left_y * height,
+            right_x * width,
+            right_y * height,
+        )
         packed = SAMPLE_STRUCT.pack(
             t_s,
             reading.counter,
-            *self._to_px(reading.x, reading.y),
-            *self._to_px(reading.left_x, reading.left_y),
-            *self._to_px(reading.right_x, reading.right_y),
-            reading.left_pupil_mm,
-            reading.right_pupil_mm,
-            reading.left_pupil_au,
-            reading.right_pupil_au,
-            reading.eye_distance_mm,
-            reading.device_fixation,
+            *(px if isfinite(sum(px)) else _whole_points(px)),
+            *reading[8:14],
             reading.device_s,
             arrival_s,
-            self.clock.run,
+            clock.run,
             *reading[15:19],
-            0,
+            clock.timed_by,
         )
         self._ring.write(packed)
-        self._last_t_s, self.last_arrival_s = t_s, arrival_s
+        self._last_t_s = t_s
         if self._recorder:
             self._recorder.add_sample(packed, reading.fields)
-        if self._broadcast.publishes:
+        if self._publishes:
             self._broadcast.publish("gaze", Sample._make(SAMPLE_STRUCT.unpack(packed))._asdict())
-        if self._ring.lost:
-            self._ring.lost = False
-            self.announce(Notice("back", {}, t_s))
-        if self.clock.jumps != jumps:
-            self.announce(Notice("clock_jump", {"device_s": reading.device_s}, t_s))
+        if self._lost:
+            with self._gap_lock:
+                self._lost = self._ring.lost = False
+                self.announce(Notice("back", {}, t_s))
+        if clock.run != self._run:
+            self._explain_run(reading.device_s, t_s)
 
-    def _to_px(self, x: float, y: float) -> tuple[float, float]:
-        x, y = x * self._size_px[0], y * self._size_px[1]
-        return (x, y) if isfinite(x + y) else (nan, nan)
+    def _explain_run(self, device_s: float, t_s: float) -> None:
+        jumped = self.clock.jumps != self._jumps
+        self._run, self._jumps = self.clock.run, self.clock.jumps
+        if self.clock.timed_by == BY_ARRIVAL:
+            self.announce(Notice("warning", {"message": _STANDS_STILL}, t_s))
+        elif jumped and (self.calibrating or t_s < self._calibrated_s + _RESTART_WITHIN_S):
+            self.record(Notice("device", {"fields": {"clock_restarted_s": device_s}}, t_s))
+        elif jumped:
+            self.announce(Notice("clock_jump", {"device_s": device_s}, t_s))
+
+
+def _whole_points(px: tuple[float, ...]) -> list[float]:
+    """A point with one coordinate missing has neither."""
+    points = zip(px[::2], px[1::2], strict=True)
+    return [value for x, y in points for value in ((x, y) if isfinite(x + y) else (nan, nan))]

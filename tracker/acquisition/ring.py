@@ -9,8 +9,9 @@ from pathlib import Path
 from tracker.samples import SAMPLE_STRUCT, Sample
 
 SLOTS = 1 << 15  # 16 s at 2000 Hz
-_HEADER_BYTES = 16
-_BYTES = _HEADER_BYTES + SLOTS * SAMPLE_STRUCT.size
+_HEADER_BYTES = 24
+_SLOT_BYTES = SAMPLE_STRUCT.size
+_BYTES = _HEADER_BYTES + SLOTS * _SLOT_BYTES
 
 
 class Ring:
@@ -43,15 +44,24 @@ class Ring:
     def lost(self, lost: bool) -> None:
         self._header[1] = lost
 
+    @property
+    def due_s(self) -> float:
+        """By when the writer will show life again, unless it has stopped. 0 before it starts."""
+        return self._header[2] / 1e6
+
+    @due_s.setter
+    def due_s(self, due_s: float) -> None:
+        self._header[2] = int(due_s * 1e6)
+
     def write(self, packed: bytes) -> None:
         count = self._header[0]
-        start = _HEADER_BYTES + count % SLOTS * SAMPLE_STRUCT.size
-        self._memory[start : start + SAMPLE_STRUCT.size] = packed
+        start = _HEADER_BYTES + count % SLOTS * _SLOT_BYTES
+        self._memory[start : start + _SLOT_BYTES] = packed
         self._header[0] = count + 1
 
     def read(self, index: int) -> Sample:
-        start = _HEADER_BYTES + index % SLOTS * SAMPLE_STRUCT.size
-        return Sample._make(SAMPLE_STRUCT.unpack_from(self._memory, start))
+        start = _HEADER_BYTES + index % SLOTS * _SLOT_BYTES
+        return tuple.__new__(Sample, SAMPLE_STRUCT.unpack_from(self._memory, start))
 
     def close_fds(self) -> None:
         """The memory stays usable, and goes with this object."""

@@ -28,9 +28,12 @@ class VirtualGaze(Gaze):
         return self._now_s
 
     def sleep(self, seconds: float) -> None:
+        before_s = self._now_s
         self._now_s += seconds
         for t_s, output in self._simulator.output_until(self._now_s):
             self._pipeline.take([output], t_s)
+        if int(self._now_s) > int(before_s):  # or this clock would outrun the disk
+            self._pipeline.flush()
         self._check_disk()
 
     def send(self, command: Command) -> None:

@@ -3,12 +3,20 @@
 import html
 import re
 from collections.abc import Callable, Mapping
-from math import inf, isinf, isnan, nan
+from functools import lru_cache
+from math import isfinite, isinf, isnan, nan
+from operator import itemgetter
 from typing import NamedTuple
 
-from tracker.samples import NO_COUNTER, Reading
+from tracker.samples import NO_COUNTER, Fields, Reading
 
 MAX_MESSAGE_BYTES = 1 << 16
+GAZE_GROUPS = (
+    *("COUNTER", "TIME", "TIME_TICK", "POG_FIX", "POG_LEFT", "POG_RIGHT", "POG_BEST"),
+    *("PUPIL_LEFT", "PUPIL_RIGHT", "EYE_LEFT", "EYE_RIGHT"),
+)
+# Not KB: what is typed on the tracker's computer is none of the recording's business.
+FIELD_GROUPS = (*GAZE_GROUPS, "PUPILMM", "BLINK", "CURSOR", "DIAL", "GSR", "HR", "TTL", "USER_DATA")
 
 # The server's output is not always XML: spaces go missing and markers may come back unescaped.
 _MESSAGE_START = re.compile(r"(?=<(?:REC|ACK|NACK|CAL|UPDATE|SET|GET)\b)")
@@ -16,7 +24,7 @@ _TAG = re.compile(r"<([A-Z]+)\b")
 _ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
 _CONTROL = re.compile(r"[\x00-\x1f]")
 
-# Each measurement, with the field that says whether it is valid.
+# Each measurement in the order of a `Reading`, with the field that says whether it is valid.
 _FLAGS = (
     *((f"{eye}POG{axis}", f"{eye}POGV") for eye in "BLR" for axis in "XY"),
     *((f"{eye}PMM", f"{eye}PMMV") for eye in "LR"),
@@ -24,6 +32,8 @@ _FLAGS = (
     *((f"{eye}PD", f"{eye}PV") for eye in "LR"),
     *((f"{eye}EYEZ", f"{eye}PUPILV") for eye in "LR"),
     ("FPOGID", "FPOGV"),
+    # The left eye is on the left of the camera's image, as in a mirror.
+    *((f"{eye}PC{axis}", f"{eye}PV") for eye in "LR" for axis in "XY"),
 )
 
 
@@ -44,8 +54,26 @@ class Decoder:
 
     def __init__(self) -> None:
         self._rest = b""
-        self._layout: list[str] = []
-        self._names: list[str] = []
+        self._frame: list[str] = []
+        self._layout = _layout(())
+
+    def lone_record(self, data: bytes, tick_s: float) -> Reading | None:
+        """The quick way, for the usual read: one sound record like the last. Otherwise `feed`."""
+        text = data.decode("utf-8", "replace")
+        parts = text[:-1].split('"')
+        if (
+            self._rest
+            or parts[::2] != self._frame
+            or "&" in text
+            or text.find("\n") + 1 != len(text)
+        ):
+            return None
+        parts.append("nan")
+        values = parts[1::2]
+        try:
+            return self._layout.reading(values, Fields(self._layout.names, values), tick_s)
+        except ValueError:
+            return None
 
     def feed(self, data: bytes) -> list[Message]:
         *lines, self._rest = (self._rest + data).split(b"\n")
@@ -60,13 +88,13 @@ class Decoder:
     def _in(self, line: str) -> list[Message]:
         # Records differ only between their quotation marks, so one like the last needs no parsing.
         parts = line.split('"')
-        if parts[::2] == self._layout and "&" not in line:
-            return [Message("REC", dict(zip(self._names, parts[1::2], strict=False)))]
+        if parts[::2] == self._frame and "&" not in line:
+            return [Message("REC", dict(zip(self._layout.names, parts[1::2], strict=False)))]
         messages = [
             _decode(text) for piece in _MESSAGE_START.split(line) if (text := piece.strip())
         ]
         if [(tag, [*fields.values()]) for tag, fields in messages] == [("REC", parts[1::2])]:
-            self._layout, self._names = parts[::2], list(messages[0].fields)
+            self._frame, self._layout = parts[::2], _layout(tuple(messages[0].fields))
         return messages
 
 
@@ -83,38 +111,63 @@ def _decode(text: str) -> Message:
     return Message(tag[1], fields)
 
 
-def to_reading(fields: Mapping[str, str]) -> Reading:
-    """A record's meaning. Raises `ValueError` if it holds no gaze fields, or a broken number."""
+def to_reading(fields: Mapping[str, str], tick_s: float = nan) -> Reading:
+    """A record's meaning. Raises `ValueError` if it holds no gaze fields, or a broken number.
 
-    try:
-        values = _measurements(fields, float)
-    except ValueError:
-        values = _measurements(fields, lambda text: float(text.replace(",", ".")))
-    x, y, left_x, left_y, right_x, right_y, *sizes, left_z, right_z, fixation, device_s = values
-    left_mm, right_mm, left_m, right_m, left_au, right_au = sizes
-    if "LPMM" not in fields:
-        left_mm, right_mm = 1000 * left_m, 1000 * right_m
-    if "BPOGV" not in fields:
-        if "LPOGV" not in fields and "RPOGV" not in fields:
-            raise ValueError("it has no gaze fields")
-        x, y = _mean(left_x, right_x), _mean(left_y, right_y)
-    counter = int(fields.get("CNT", NO_COUNTER))
-    if abs(counter) >= 1 << 63:
-        raise ValueError("its counter is out of range")
-    eyes = left_x, left_y, right_x, right_y, left_mm, right_mm, left_au, right_au
-    return Reading(device_s, counter, x, y, *eyes, 1000 * _mean(left_z, right_z), fixation, fields)
+    `tick_s` is the length of a TIME_TICK, if those count on this computer's clock.
+    """
+    return _layout(tuple(fields)).reading([*fields.values(), "nan"], fields, tick_s)
 
 
-def _measurements(fields: Mapping[str, str], number: Callable[[str], float]) -> list[float]:
-    """Those of `_FLAGS`, and the time. An invalid one repeats an old value or holds zero."""
-    get = fields.get
-    values = [number(get(name, "nan")) if get(flag) == "1" else nan for name, flag in _FLAGS]
-    values.append(number(get("TIME", "nan")))
-    return (
-        [nan if isinf(value) else value for value in values]
-        if inf in values or -inf in values
-        else values
-    )
+class _Layout:
+    """Where records with these names hold each number, worked out once for all of them."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+        self._at = {name: index for index, name in enumerate(names)}
+        flags = dict.fromkeys(flag for _, flag in _FLAGS)
+        self._flags = list(flags)
+        self._get_flags = itemgetter(*(self._at.get(flag, -1) for flag in flags))
+        self._getters: dict[tuple[str, ...], Callable[[list[str]], tuple[str, ...]]] = {}
+        self._counter = self._at.get("CNT")
+        self._in_mm, self._has_best = "LPMM" in names, "BPOGV" in names
+        self._has_gaze = self._has_best or "LPOGV" in names or "RPOGV" in names
+
+    def reading(self, values: list[str], fields: Mapping[str, str], tick_s: float) -> Reading:
+        """`values` ends in an extra "nan", which stands in for all that is absent or invalid."""
+        flags = self._get_flags(values)
+        texts = (self._getters.get(flags) or self._new_getter(flags))(values)
+        try:
+            numbers = list(map(float, texts))
+        except ValueError:
+            numbers = [float(text.replace(",", ".")) for text in texts]
+        if not isfinite(sum(numbers)):
+            numbers = [nan if isinf(number) else number for number in numbers]
+        counter = NO_COUNTER if self._counter is None else int(values[self._counter])
+        if abs(counter) >= 1 << 63:
+            raise ValueError("its counter is out of range")
+        if not self._has_best:
+            if not self._has_gaze:
+                raise ValueError("it has no gaze fields")
+            numbers[1:3] = map(_mean, numbers[3:5], numbers[5:7])
+        if not self._in_mm:
+            numbers[7:9] = 1000 * numbers[7], 1000 * numbers[8]
+        numbers[11:13] = [1000 * _mean(numbers[11], numbers[12])]
+        numbers[-1] *= tick_s
+        return tuple.__new__(Reading, (numbers[0], counter, *numbers[1:13], fields, *numbers[13:]))
+
+    def _new_getter(self, flags: tuple[str, ...]) -> Callable[[list[str]], tuple[str, ...]]:
+        """An invalid measurement repeats an old value or holds zero, so it is not even read."""
+        valid = {flag for flag, value in zip(self._flags, flags, strict=True) if value == "1"}
+        unused = "PUPILD" if self._in_mm else "PMM"
+        names = [name * (flag in valid) for name, flag in _FLAGS if not name.endswith(unused)]
+        getter = itemgetter(*(self._at.get(name, -1) for name in ["TIME", *names, "TIME_TICK"]))
+        if len(self._getters) < 1000:
+            self._getters[flags] = getter
+        return getter
+
+
+_layout = lru_cache(64)(_Layout)
 
 
 def _mean(left: float, right: float) -> float:

@@ -7,6 +7,7 @@ from time import perf_counter
 from tracker.devices.base import Driver, Output, sleep_until
 from tracker.errors import TrackerError
 from tracker.files.readings import read_readings
+from tracker.samples import Notice
 
 
 class Replay(Driver):
@@ -18,7 +19,8 @@ class Replay(Driver):
             raise TrackerError("'replay://' needs a file or a session, as in replay://gaze.csv.")
 
     def open(self) -> None:
-        self._readings = read_readings(Path(self.where), self.screen)
+        self._warnings: list[str] = []
+        self._readings = read_readings(Path(self.where), self.screen, self._warnings.append)
         self._next = next(self._readings, None)
         if self._next is None:
             raise TrackerError(f"{self.where} holds no gaze samples to replay.")
@@ -26,6 +28,8 @@ class Replay(Driver):
         self._due_s = perf_counter()
 
     def read(self, timeout_s: float) -> Output:
+        if self._warnings:
+            return [Notice("warning", {"message": self._warnings.pop(0)})]
         now_s = sleep_until(self._due_s, timeout_s)
         due = []
         while self._next and self._due_s <= now_s:

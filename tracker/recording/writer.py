@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tracker import recording
 from tracker.recording.appender import Appender
-from tracker.samples import SAMPLE_TYPES, Notice
+from tracker.samples import SAMPLE_TYPES, Fields, Notice
 from tracker.screen import Screen
 
 MAX_DEVICE_FIELDS = 512
@@ -22,7 +22,7 @@ class Recorder:
     def __init__(self, folder: Path, address: str, screen: Screen, simulated: bool) -> None:
         self._waiting: deque[tuple[bytes, Mapping[str, str]]] = deque()
         self._count = 0
-        self._field_names: list[str] = []
+        self._field_names: tuple[str, ...] = ()
         self._field_files = 0
         self._files = Appender(folder, self._gather)
         header = {
@@ -46,6 +46,9 @@ class Recorder:
         entry = {"kind": notice.kind, "t_s": notice.t_s, **notice.details}
         self._files.append_json(recording.NOTICES, entry)
 
+    def flush(self) -> None:
+        self._files.flush()
+
     def close(self) -> None:
         self._files.close()
 
@@ -60,12 +63,16 @@ class Recorder:
 
     def _add_fields(self, fields: Mapping[str, str]) -> None:
         names = self._field_names
-        usual = list(fields) == names
-        if not usual and len(names) < MAX_DEVICE_FIELDS and not set(fields) <= set(names):
-            names += [name for name in fields if name not in names]
-            self._field_files += 1  # a file has one header, so new fields start the next
-            self._add_row(["sample", *names])
-        values = fields.values() if usual else (fields.get(name, "") for name in names)
+        if type(fields) is Fields and fields.names == names:
+            values = fields.texts[: len(names)]
+        elif tuple(fields) == names:
+            values = list(fields.values())
+        else:
+            if len(names) < MAX_DEVICE_FIELDS and not set(fields) <= set(names):
+                names = self._field_names = (*names, *(n for n in fields if n not in names))
+                self._field_files += 1  # a file has one header, so new fields start the next
+                self._add_row(["sample", *names])
+            values = [fields.get(name, "") for name in names]
         self._add_row([str(self._count), *values])
 
     def _add_row(self, cells: list[str]) -> None:

@@ -1,11 +1,26 @@
 """Puts an LSL stream's timestamps on this computer's LSL clock, without steps."""
 
 from math import isfinite, isnan, nan
+from time import perf_counter
+from typing import Any
 
 from tracker.clock import JUMP_S, MAX_DRIFT
 
 _MAX_SLEW = MAX_DRIFT / 2
 _PLAUSIBLE_S = 1.0
+_CLOSE_S = 0.001
+
+
+def lsl_ahead_s(lsl: Any) -> float:
+    """LSL's clock minus `perf_counter`, by the quickest of a few comparisons."""
+
+    def compare() -> tuple[float, float]:
+        before_s = perf_counter()
+        lsl_s: float = lsl.local_clock()
+        after_s = perf_counter()
+        return after_s - before_s, lsl_s - (before_s + after_s) / 2
+
+    return min(compare() for _ in range(3))[1]
 
 
 class Correction:
@@ -19,6 +34,8 @@ class Correction:
         self.estimate_s = estimate_s
         self._offset_s = nan
         self._stamp_s = nan
+        self.is_true = False
+        """Whether results rest on LSL's estimate, and so tell when each sample was taken."""
 
     def to_local(self, stamp_s: float, now_s: float) -> float:
         if not isfinite(stamp_s):
@@ -35,4 +52,5 @@ class Correction:
             limit_s = _MAX_SLEW * step_s
             self._offset_s += max(-limit_s, min(error_s, limit_s))
         self._stamp_s = stamp_s
+        self.is_true = abs(error_s) < _CLOSE_S or (self.is_true and abs(error_s) < _PLAUSIBLE_S)
         return stamp_s + self._offset_s

@@ -2,6 +2,7 @@
 
 import contextlib
 from itertools import cycle
+from math import nan
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,7 +14,7 @@ from tracker.devices.lsl.channels import (
     map_channels,
     repeat_detector,
 )
-from tracker.devices.lsl.clock import Correction
+from tracker.devices.lsl.clock import Correction, lsl_ahead_s
 from tracker.devices.lsl.library import load_pylsl
 from tracker.errors import TrackerError, reason
 from tracker.samples import Notice, Reading
@@ -83,6 +84,7 @@ class LslStream(Driver):
         except RuntimeError as error:
             raise ConnectionError(f"its LSL stream does not open: {reason(error)}") from error
         self._is_repeat = repeat_detector(stream)
+        self._ahead_s = lsl_ahead_s(self._lsl)
         self._notices = [Notice("device", {"reply": "LSL", "fields": {"info": info.as_xml()}})]
         # After an outage, a stream of the same name from the next room is not our tracker.
         self._inlet, self._host, self._was_open = inlet, found.hostname(), True
@@ -97,7 +99,8 @@ class LslStream(Driver):
             if not self._is_repeat(values):
                 reading = self._to_reading(values, self._correction.to_local(stamp_s, now_s))
                 fields = {"lsl_stamp_s": str(stamp_s), **reading.fields}
-                output.append(reading._replace(fields=fields))
+                host_s = reading.device_s - self._ahead_s if self._correction.is_true else nan
+                output.append(reading._replace(fields=fields, host_s=host_s))
         return output
 
     def close(self) -> None:

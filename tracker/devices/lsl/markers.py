@@ -4,6 +4,7 @@ import socket
 import time
 from typing import Any
 
+from tracker.devices.lsl.clock import lsl_ahead_s
 from tracker.devices.lsl.library import load_pylsl
 from tracker.errors import TrackerError, reason
 
@@ -30,17 +31,10 @@ class MarkerOutlet:
     def push(self, text: str, t_s: float) -> None:
         """Send a marker for a time on `time.perf_counter`. Does nothing once closed."""
         if (outlet := self._outlet) is not None:
-            _, offset_s = min(self._compare_clocks() for _ in range(3))
+            offset_s = lsl_ahead_s(self._lsl)
             outlet.push_sample([text.encode(errors="replace").decode()], t_s + offset_s)
 
     def close(self) -> None:
         outlet, self._outlet = self._outlet, None
         if outlet is not None and outlet.have_consumers():
             time.sleep(_LINGER_S)  # LSL has no flush, and drops what is unread when an outlet goes
-
-    def _compare_clocks(self) -> tuple[float, float]:
-        """How long the comparison took, and LSL's clock minus ours."""
-        before_s = time.perf_counter()
-        lsl_s: float = self._lsl.local_clock()
-        after_s = time.perf_counter()
-        return after_s - before_s, lsl_s - (before_s + after_s) / 2

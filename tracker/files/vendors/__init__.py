@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tracker.errors import GazelabError
 from tracker.files.text import opened
-from tracker.files.vendors import asc, gazepoint, opengaze_stream, xdf
+from tracker.files.vendors import asc, doctor_report, gazepoint, opengaze_stream, xdf
 from tracker.files.vendors.contents import Contents
 from tracker.screen import Screen
 
@@ -17,6 +17,7 @@ Reader = Callable[[Path, Screen], Contents]
 _HEAD_BYTES = 200_000
 _SIGNS: list[tuple[str, Reader]] = [
     (r"\AXDF:", xdf.read),
+    (rf'"kind": *"{doctor_report.KIND}"', doctor_report.read),
     (r"^(\*\* (CONVERTED FROM|TYPE: EDF)|(MSG|START)[ \t]+\d)", asc.read),
     (r"<(REC|ACK|CAL) [A-Z_]+=\"", opengaze_stream.read),
     # An imported `samples` table has Gazepoint's columns too, after its own.

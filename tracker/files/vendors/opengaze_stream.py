@@ -22,6 +22,10 @@ def read(path: Path, screen: Screen) -> Contents:
     text = read_text(path, LIMIT_MB, "backslashreplace")
     if reads := _LOGGED_READ.findall(text):
         text = "".join(reads).replace(r"\r\n", "\n")
+    return decode(path, text, screen)
+
+
+def decode(path: Path, text: str, screen: Screen) -> Contents:
     messages = Decoder().feed(text.encode() + b"\n")
     numbers = [number for number, message in enumerate(messages, 1) if message.tag == "REC"]
     if not numbers:
