@@ -1,6 +1,7 @@
 """How quickly the console answers, on a small and a large study: python benchmarks/console.py"""
 
 import json
+import os
 import shutil
 import statistics
 import tempfile
@@ -16,8 +17,9 @@ from experiment.console.catalogue import Catalogue
 from experiment.console.follower import Follower
 from experiment.console.signal import Signal
 from experiment.session import notes
-from experiment.session.stored import Session, session_folders
+from experiment.session.stored import HEADER, Session, session_folders
 from experiment.settings.protocol import load_protocol
+from tracker.recording.seal import SEAL, seal
 
 
 def report(name: str, work: Callable[[], object], repeats: int = 5) -> None:
@@ -30,20 +32,23 @@ def report(name: str, work: Callable[[], object], repeats: int = 5) -> None:
 
 
 def measure(data: Path, sessions: int, pages: int) -> None:
-    """The study is one simulated session, and copies of its header and log."""
+    """The study is one simulated session, and copies of it that share its files."""
     with redirect_stdout(StringIO()):
         gazelab(
             ["simulate", "best-choice", "--participants=1", f"--pages={pages}", f"--data={data}"]
         )
     session = Session(session_folders(data)[0])
-    only_logs = shutil.ignore_patterns("*.png", "*.bin", "*.csv", "model-*")
+    own = shutil.ignore_patterns(HEADER, SEAL)
     for number in range(1, sessions):
-        copy = shutil.copytree(session.path, data / f"copy-{number}", ignore=only_logs)
-        header = session.header | {"participant": f"P{number}"}
-        (copy / "session.json").write_text(json.dumps(header))
+        copy = shutil.copytree(
+            session.path, data / f"copy-{number}", ignore=own, copy_function=os.link
+        )
+        shutil.copyfile(session.path / SEAL, copy / SEAL)
+        (copy / HEADER).write_text(json.dumps(session.header | {"participant": f"P{number}"}))
+        seal(copy, [copy / HEADER], headers=[HEADER])
     print(f"{sessions} sessions of {pages} pages")
     catalogue, protocol = Catalogue(data), load_protocol("best-choice")
-    follower, signal = Follower(session.path.name, session), Signal(session.parts[0].path)
+    follower, signal = Follower(session.path.name, session), Signal(session.parts[0].recording)
 
     def pulse() -> None:
         follower.update()

@@ -15,13 +15,14 @@ import subprocess
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
-from time import perf_counter, sleep
+from time import perf_counter, process_time, sleep
 
 import numpy as np
 import polars as pl
 import psutil
 
 from experiment.session.stored import HEADER, Session, session_folders
+from tracker.recording.seal import SEAL, Seal, seal
 
 GAZELAB = [sys.executable, "-P", "-m", "experiment"]
 RUNS = {"search": "image-search --pages 140", "reading": "reading --pages 23"}
@@ -50,6 +51,7 @@ def add_device_fields(session: Session) -> None:
         fields[f"{eye}PV"] = fields[f"{eye}PUPILV"] = fields[f"{eye}POGV"]
     table = pl.DataFrame(fields).fill_nan(0).with_columns(CX=0.5, CY=0.5, CS=0, USER=0)
     table.write_csv(recording.folder / "device-1.csv", float_precision=5, line_terminator="\r\n")
+    seal(session.path, [recording.folder / "device-1.csv"])
     print(f"{session.protocol_name}: {count / 9000:.0f} minutes, {session.pages} pages")
 
 
@@ -64,9 +66,12 @@ def make_study(scratch: Path, sessions: int, links: bool) -> None:
     for number in range(sessions):
         session, copy = originals[number % 2], scratch / "study" / f"p{number:03}"
         shutil.copytree(session.path, copy, copy_function=os.link if links else shutil.copyfile)
-        (copy / HEADER).unlink()
+        for name in (HEADER, SEAL):  # which must not be links
+            (copy / name).unlink()
+        shutil.copyfile(session.path / SEAL, copy / SEAL)
         header = session.header | {"participant": copy.name, "uid": f"{number:016x}"}
         (copy / HEADER).write_text(json.dumps(header), "utf-8")
+        seal(copy, [copy / HEADER], headers=[HEADER])
 
 
 def measure(study: Path, out: Path, options: list[str]) -> None:
@@ -88,6 +93,29 @@ def measure(study: Path, out: Path, options: list[str]) -> None:
     shutil.rmtree(out)
 
 
+def measure_seals(study: Path, out: Path) -> None:
+    """Sealing every session and verifying it, beside an export, both in processor time."""
+    before = os.times()
+    subprocess.run([*GAZELAB, "export", study, "--out", out], check=True, stdout=subprocess.DEVNULL)
+    export_s = sum(os.times()[2:4]) - sum(before[2:4])
+    shutil.rmtree(out)
+    sealing_s = verifying_s = 0.0
+    for path in session_folders(study):
+        start_s = process_time()
+        found = Seal(path)
+        assert not any(found.problem(path / name) for name in found.files)
+        verifying_s += process_time() - start_s
+        copy = Path(shutil.copytree(path, out, copy_function=os.link, ignore=lambda *_: [SEAL]))
+        start_s = process_time()
+        seal(copy, copy.rglob("*"))
+        sealing_s += process_time() - start_s
+        shutil.rmtree(copy)
+    print(
+        f"Beside an export's {export_s:.1f} s of CPU, sealing takes {sealing_s / export_s:.1%} "
+        f"and checking the seals {verifying_s / export_s:.1%}"
+    )
+
+
 def main() -> None:
     parser = ArgumentParser()
     parser.add_argument("scratch", type=Path)
@@ -95,9 +123,12 @@ def main() -> None:
     parser.add_argument("--formats", nargs="*", default=["tables", "parquet", "xlsx", "bids"])
     parser.add_argument("--links", action="store_true")
     parser.add_argument("--pseudonymise", action="store_true")
+    parser.add_argument("--seals", action="store_true", help="what sealing and verifying cost")
     args = parser.parse_args()
     if not (args.scratch / "study").exists():
         make_study(args.scratch, args.sessions, args.links)
+    if args.seals:
+        measure_seals(args.scratch / "study", args.scratch / "out")
     for name in args.formats:
         options = ["--format", name, *["--pseudonymise"] * args.pseudonymise]
         measure(args.scratch / "study", args.scratch / "out", options)

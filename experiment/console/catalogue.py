@@ -148,10 +148,8 @@ def _read_details(path: Path, runs: bool, thorough: bool) -> Row:
 
 
 def _runs_here(session: Session) -> bool:
-    with (
-        contextlib.suppress(OSError, ValueError),
-        (session.parts[-1].path / stored.LOG).open("rb") as log,
-    ):
+    path = session.parts[-1].path / stored.LOG
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as log:
         return alive(json.loads(log.readline()))
     return False
 

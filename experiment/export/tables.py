@@ -14,8 +14,9 @@ from classify.predict import LABEL_COLUMNS, label_rows
 from classify.study.pages import Entry, entries
 from classify.study.tables import Study
 from experiment.session.course import ShownPage
-from experiment.session.part import Part, is_whole_png
+from experiment.session.part import Part
 from experiment.session.stored import Session
+from experiment.session.unsealed import is_whole_png
 from tracker import Sample
 from tracker.recording.lines import Event
 from tracker.recording.seal import Damage

@@ -38,6 +38,10 @@ _NEEDED = {
 """The keys that others read, beyond those that are read here."""
 
 
+def page_name(session: int, number: int) -> str:
+    return f"s{session}p{number:02}"
+
+
 def page_marker(page: str, edge: str) -> str:
     """The text that marks a page's start or end in the recording and for the tracker."""
     return f"page {page} {edge}"

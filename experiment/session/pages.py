@@ -12,11 +12,10 @@ import numpy as np
 
 from classify.page import Floats, Page, Truth, picture_frame, skipped_labels, to_ms
 from experiment.screens.view import SKIP_BLOCK, SKIP_PAGE, View
-from experiment.session.course import page_marker
+from experiment.session.course import page_marker, page_name
 from experiment.session.labelling import Ended, Labelling
 from experiment.session.progress import Progress
 from experiment.session.stage import Escape, Frame, Stage
-from experiment.session.stored import page_name
 from tracker.acquisition.commands import PageEnd, PageStart
 
 _CUT_SHORT = ("skip", "skip_block", "escape", "aborted")

@@ -1,6 +1,5 @@
-"""Reads one run of a session, and checks its files against each other where no seal does."""
+"""Reads one run of a session: its log, its notices and its samples."""
 
-import contextlib
 from dataclasses import asdict
 from functools import cached_property
 from math import inf
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from experiment.session.course import GAZE_FIELDS, Course, Run, ShownPage
+from experiment.session.course import GAZE_FIELDS, Course, Run, ShownPage, page_name
 from tracker import recording
 from tracker.recording.lines import Event, Lines
 from tracker.recording.reader import Recording, Rows, Samples, UnreadableError
@@ -21,9 +20,9 @@ if TYPE_CHECKING:
     from experiment.session.stored import Session
 
 LOG = "log.jsonl"
-_FORMAT_1_TYPES = dict(list(SAMPLE_TYPES.items())[:17])
-_UNSAVED_S = 2.0
+UNSAVED_S = 2.0
 """How much of the end a crash or a power cut can take from any one file."""
+_FORMAT_1_TYPES = dict(list(SAMPLE_TYPES.items())[:17])
 
 
 class Part:
@@ -33,7 +32,9 @@ class Part:
         self._run = Run()
         self._log: list[Event] = []
         self._notices: list[Event] = []
-        self._problems: dict[Path, str | None] = {}
+        self.problems: dict[Path, str | None] = {}
+        """What reading has shown to be wrong with a file, or None if it has shown it whole."""
+        self.header_lost = False
         self._measured = False
         self._unjudged_row = 0
         self._judged = 0
@@ -68,12 +69,11 @@ class Part:
         try:
             return Recording(self.path, self._seal)
         except UnreadableError:
-            session = self._session
+            self.header_lost, session = True, self._session
             header = {
                 "started": session.header["started"],
                 "screen": asdict(session.screen),
                 "sample_types": session.header.get("sample_types", _FORMAT_1_TYPES),
-                "lost": True,
             }
             return Recording(self.path, self._seal, header)
 
@@ -86,8 +86,8 @@ class Part:
         self.read_on(course)
         marked = (name for name, edges in self._run.marked.items() if "end" in edges)
         if any(name not in course.by_name for name in marked):
-            self._problems.setdefault(self.path / LOG, CUT)
-        if self.path / LOG in self._problems:
+            self.problems.setdefault(self.path / LOG, CUT)
+        if self.path / LOG in self.problems:
             course.recover_pages()
 
     def read_on(self, course: Course) -> None:
@@ -101,7 +101,7 @@ class Part:
                 if add(event):
                     kept.append(event)
                 else:
-                    self._problems[lines.path] = ALTERED
+                    self.problems[lines.path] = ALTERED
 
     def measure(self, growing: bool = False) -> None:
         """Give the pages their gaze. A `growing` part reads only what ended pages still lack."""
@@ -136,99 +136,43 @@ class Part:
     def _add_whole_page(self, start_s: float, end_s: float) -> None:
         session = self._session
         columns = {"order": session.header["pages_before"] + 1, "complete": int(session.complete)}
-        page = ShownPage(f"s{session.number}p01", self._run, start_s, columns, ended_s=end_s)
+        page = ShownPage(page_name(session.number, 1), self._run, start_s, columns, ended_s=end_s)
         session.course.add_page(page)
 
     def _check_samples(self, rows: Rows, logged_s: float) -> None:
-        path, run = self.path / recording.SAMPLES, self._run
         lost = rows.lost_spans_s()
-        self._problems[path] = ALTERED if lost else None
-        if not self.sealed and (last_s := self._gaze_cut_at_s(rows, logged_s)) is not None:
-            self._problems[path] = self._seal.problem(path) or CUT
-            lost.append((last_s, inf))
-        for page in run.pages:
+        problem = ALTERED if lost else None
+        last_s = float(rows.samples["t_s"][-1]) if len(rows.samples) else -inf
+        if not self.sealed and self._gaze_is_cut(last_s, logged_s):
+            problem, lost = CUT, [*lost, (last_s, inf)]
+        for page in self._run.pages:
             assert page.gaze
             # The whole of a plain recording is one page, however little of it is left.
             span = (page.onset_s, page.end_s) if self._session.protocol else (-inf, inf)
             page.damaged |= any(start < span[1] and span[0] < end for start, end in lost)
-            count, expected = page.seen_live or (-1, 0)
-            if page.gaze.samples < count:
+            seen, checksum = page.seen_live or (-1, 0)
+            if page.gaze.samples < seen:
                 page.damaged = True
-                if page.end_s < logged_s - _UNSAVED_S and not self.sealed:
-                    self._problems[path] = self._problems[path] or CUT
-            elif page.gaze.samples == count and page.gaze_checksum != expected:
-                page.damaged, self._problems[path] = True, self._problems[path] or ALTERED
+                if page.end_s < logged_s - UNSAVED_S and not self.sealed:
+                    problem = problem or CUT
+            elif page.gaze.samples == seen and page.gaze_checksum != checksum:
+                page.damaged, problem = True, problem or ALTERED
+        self.problems[self.path / recording.SAMPLES] = problem
 
-    def _gaze_cut_at_s(self, rows: Rows, logged_s: float) -> float | None:
-        """When the samples end, if the other files say that gaze went on arriving."""
+    def _gaze_is_cut(self, last_s: float, logged_s: float) -> bool:
+        """Whether the other files say that gaze went on arriving after the last sample."""
         run, path = self._run, self.path / recording.SAMPLES
-        last_s = float(rows.samples["t_s"][-1]) if len(rows.samples) else -inf
-        if (
-            self.closed
-            and path.is_file()
-            and path.stat().st_size % self.recording.row_type.itemsize
-        ):
-            return last_s
+        size = path.stat().st_size if path.is_file() else 0
+        if self.closed and size % self.recording.row_type.itemsize:
+            return True
+        if not size and not (run.view or run.ending):  # it may never have got going
+            return bool(self.recording.device_files())
         if not self._log:  # a script's own recording; fetching a tracker's file delays its close
             kinds = ("marker",) if any(self.path.glob("*.edf")) else ("marker", "closed")
             logged_s = max((n["t_s"] for n in self._notices if n["kind"] in kinds), default=-inf)
-            if not len(rows.samples):
-                return last_s if any(self.recording.device_files()) else None
+        silences = [spell.start_s for spell in (run.outages.now, run.stops.now) if spell]
         calibrating = run.view is not None and run.view["name"] == "target"
-        if run.outages.now or run.stops.now or calibrating:
-            logged_s = min((s.start_s for s in (run.outages.now, run.stops.now) if s), default=-inf)
-        began = len(rows.samples) or run.view or run.ending
-        return last_s if began and last_s < logged_s - _UNSAVED_S else None
-
-    def damage(self, thorough: bool) -> dict[Path, str | None]:
-        """What is wrong with each file that has been looked at, beyond what the seal shows."""
-        run, found = self.run, self._problems.copy()
-        if self.sealed:
-            return found
-        went_on = bool(run.view or run.ending or run.marked or self.closed)
-        header, log, notices = (self.path / n for n in (recording.HEADER, LOG, recording.NOTICES))
-        if went_on and self.recording.header.get("lost"):
-            found[header] = self._seal.problem(header) or ALTERED
-        if (
-            not self._log
-            and (run.marked or any(self.path.glob("*.png")))
-            and self._session.protocol
-        ):
-            found[log] = CUT
-        settled = (page for page in run.pages if page.end_s < run.last_s - _UNSAVED_S)
-        unmarked = any("start" not in run.marked.get(page.name, ()) for page in settled)
-        if (went_on and not self._notices) or (unmarked and self._session.protocol):
-            found.setdefault(notices, CUT)
-        for path in [log] * bool(run.ending) + [
-            notices,
-            *self.recording.device_files(),
-        ] * self.closed:
-            if path.is_file() and _last_bytes(path, 1) != b"\n":
-                found.setdefault(path, CUT)
-        for path in self.recording.device_files() if thorough else ():
-            if b"\0" in path.read_bytes().rstrip(b"\0"):
-                found[path] = ALTERED
-        found |= self._lost_pictures()
-        return {path: text and (self._seal.problem(path) or text) for path, text in found.items()}
-
-    def _lost_pictures(self) -> dict[Path, str]:
-        """They are saved in turn, some time after they are shown, so a crash takes the last."""
-        names = [page.columns.get("picture") for page in self._run.pages]
-        whole = {path: is_whole_png(path) for name in names if name for path in [self.path / name]}
-        while whole and not (self._run.ending and self.closed) and not [*whole.values()][-1]:
-            whole.popitem()
-        return {path: CUT for path, is_whole in whole.items() if not is_whole}
-
-
-def is_whole_png(path: Path) -> bool:
-    return _last_bytes(path, 8)[:4] == b"IEND"
-
-
-def _last_bytes(path: Path, count: int) -> bytes:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        file.seek(-count, 2)
-        return file.read()
-    return b""
+        return not calibrating and last_s < min([logged_s, *silences]) - UNSAVED_S
 
 
 def _give_gaze(pages: list[ShownPage], samples: Samples) -> list[slice]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from classify.quality import Limits
+from experiment.session import unsealed
 from experiment.session.course import Course
 from experiment.session.part import LOG as LOG
 from experiment.session.part import Part
@@ -48,10 +49,6 @@ def parts(session: Path) -> list[Path]:
 
 def model_file(session: Path, index: int) -> Path:
     return session / f"model-{index + 1}.json"
-
-
-def page_name(session: int, number: int) -> str:
-    return f"s{session}p{number:02}"
 
 
 def limits_of(header: dict[str, Any]) -> Limits:
@@ -220,27 +217,28 @@ class Session:
             self.measure()
         found = self._own_damage()
         for part in self.parts:
-            found |= part.damage(thorough)
-        for name in self.seal.files.keys() - {NOTES}:
-            if (path := self.path / name) in found:  # its contents have been compared already
-                found[path] = self.seal.problem(path, thorough=False) or found[path]
-            else:
+            found |= part.problems
+            found.update(() if part.sealed else unsealed.problems(part, thorough))
+        for path in {*found, *(self.path / name for name in self.seal.files if name != NOTES)}:
+            if path not in found:
                 found[path] = self.seal.problem(path, thorough)
+            elif (found[path] or self.seal.of(path)) and path.name != HEADER:
+                found[path] = self.seal.problem(path, thorough=False) or found[path]
         return sorted(Damage(self.seal.name(path), text) for path, text in found.items() if text)
 
     def _own_damage(self) -> dict[Path, str | None]:
         path, found = self.path, dict[Path, str | None]()
         vouched = self.seal.of(path / HEADER) or self._plain or self.header["format"] == 1
         if self.seal.broken or not vouched:
-            found[path / SEAL] = self.seal.problem(path / SEAL) or "is cut short or altered"
+            found[path / SEAL] = "is cut short or altered"
         if not self.identified:
             lost = self.seal.problem(path / HEADER) or ALTERED
             found[path / HEADER] = f"{lost}, so the participant is taken from the folder's name"
         if self._notes_lost:
-            found[path / NOTES] = self.seal.problem(path / NOTES, thorough=False) or ALTERED
+            found[path / NOTES] = ALTERED
         for model in (model for model in self.models if not self.seal.of(model)):
             if not self.is_whole_model(model):
-                found[model] = self.seal.problem(model) or ALTERED
+                found[model] = ALTERED
         if not self._plain:
             last = int(self.parts[-1].path.name.removeprefix("part-")) if self.parts else 1
             for number in range(1, min(last, 1000) + 1):

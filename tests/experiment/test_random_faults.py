@@ -38,7 +38,7 @@ scenario = "reading"
 limit_s = {reading = 7, skimming = 5, scanning = 5, proofreading = 6}
 """
 RECORDED = ("pages", "samples", "aois", "labels", "responses", "calibrations", "markers", "notes")
-OF_THE_SESSION = ("session_complete", "session_damaged", "session_uid", "session_ms")
+KINDS = ("silence", "eyes lost", "stall")
 
 
 def run(folder, data, seed, *options):
@@ -119,16 +119,16 @@ def test_an_export_of_damaged_files_is_the_clean_one_or_says_what_is_missing(
         named = set(table("out", "damage")["file"])
         assert session.name in said and named & {p.relative_to(session).as_posix() for p in harmed}
         assert set(pages["session_damaged"]) <= {1}
-    elif sealed:  # a seal that is cut at the end of a line vouches for less, and that is all
+    elif sealed:  # these two go on growing, so an unfinished line or one line less is no damage
         changed = {p.name for p in harmed if not p.exists() or p.read_bytes() != before[p]}
-        assert changed <= {"seal.jsonl"}
+        assert changed <= {"seal.jsonl", "notes.jsonl"}
     if not status and set(pages["session_complete"]) == {1}:
         for name in RECORDED:  # the last moments of an unsealed session may be taken by a crash
-            rows, whole = (
-                t if sealed else t.drop_nulls("page") for t in (found[name], clean[name])
-            )
+            rows, whole = found[name], clean[name]
+            if not sealed and name == "samples":
+                rows, whole = rows.drop_nulls("page"), whole.drop_nulls("page")
             assert_frame_equal(rows, whole, check_dtypes=False)
-    usable = pages.filter(usable=1)["page"].to_list()
+    usable = [row["page"] for row in pages.iter_rows(named=True) if row["usable"]]
     for name in ("pages", "samples", "aois") if usable else ():
         assert on_pages(found[name], usable).equals(on_pages(clean[name], usable))
     if {path.name for path in harmed}.isdisjoint({"samples.bin", "log.jsonl", "notes.jsonl"}):
@@ -193,12 +193,7 @@ def assert_live_equals_offline(out):
 def test_faults_while_recording_are_marked_and_change_no_label(lab, case):
     random = Random(case)
     starts_s = [random.uniform(2, 40) for _ in range(random.randint(1, 4))]
-    faults = [
-        Fault(
-            random.choice(["silence", "eyes lost", "stall"]), at, at + random.choice([0.3, 3, 25])
-        )
-        for at in starts_s
-    ]
+    faults = [Fault(random.choice(KINDS), at, at + random.choice([0.3, 3, 25])) for at in starts_s]
     kill_s = random.choice([random.uniform(5, 45), 1e9])
     with pytest.MonkeyPatch.context() as patch:
         inject(patch, faults, kill_s)
