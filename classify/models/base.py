@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from classify.page import Label, Page, Truth
 from classify.scene import Scene
@@ -46,3 +46,21 @@ class Model(ABC):
     @abstractmethod
     def to_json(self) -> dict[str, Any]:
         """The parts that the class's `from_json` needs."""
+
+
+@dataclass
+class WithdrawnModel(Model):
+    """Stands in a session for a model that was trained on someone who has since withdrawn."""
+
+    def predict(self, page: Page, memory: Memory) -> list[Label]:
+        return []
+
+    def remember(self, page: Page, truth: Truth, memory: Memory) -> Memory:
+        return memory
+
+    def to_json(self) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def from_json(cls, label: str, name: str, parts: dict[str, Any]) -> Self:
+        return cls(label, name)

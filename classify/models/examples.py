@@ -38,12 +38,12 @@ class Example:
 def gather(
     entries: Iterable[Entry], label: str, measure: Callable[[Page], object]
 ) -> tuple[str, list[Example]]:
-    """The column's own spelling, and the pages of which `measure` gives anything."""
+    """The column's own spelling, and the usable pages of which `measure` gives anything."""
     columns: dict[str, None] = {}
     examples = []
     for entry in entries:
         columns |= dict.fromkeys(entry.row)
-        if measure(entry.page):
+        if entry.usable and measure(entry.page):
             page = entry.page.without_samples()
             truth = entry.truth if entry.scored else {}
             examples.append(Example(entry.participant, truth, page, entry.simulated))

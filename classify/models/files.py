@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from classify.models.base import Model
+from classify.models.base import Model, WithdrawnModel
 from tracker.errors import GazelabError
 from tracker.recording.reader import read_versioned
 
@@ -19,6 +19,7 @@ _KINDS = {
     "PageModel": "classify.models.pages",
     "ForestModel": "classify.models.forest",
     "LeModel": "classify.models.le",
+    "WithdrawnModel": "classify.models.base",
 }
 
 
@@ -37,6 +38,10 @@ def dump_model(model: Model) -> bytes:
         "about": model.about | _features(parts),
     }
     return _sealed(content, parts)
+
+
+def withdrawn_model(label: str) -> bytes:
+    return dump_model(WithdrawnModel(label, "withdrawn"))
 
 
 def rescaled_model(path: Path, factor: float) -> bytes:

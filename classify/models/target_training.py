@@ -85,7 +85,7 @@ def _examples(entries: Iterable[Entry]) -> list[_Example]:
     paces: defaultdict[str, Pace] = defaultdict(Pace)
     pages = []
     for entry in entries:
-        if entry.page.words:
+        if entry.page.words or not entry.usable:
             continue
         visits, earlier = find_visits(entry.page), paces[entry.participant]
         paces[entry.participant] = earlier.including(visits)

@@ -40,6 +40,10 @@ def add_commands(command: NewCommand) -> None:
     add("--models", type=Path, action="append", default=[], metavar="DIR", help="is searched too")
     add("--yes", action="store_true", help="delete without asking")
 
+    backup = command("backup", "bring the backup folder up to date, and verify it")
+    _add_folders(backup)
+    backup.add_argument("--quick", action="store_true", help="do not verify earlier copies again")
+
 
 def _add_folders(parser: ArgumentParser) -> None:
     add = parser.add_argument

@@ -14,23 +14,25 @@ from classify.evaluation.workers import workers
 from classify.page import IMAGE_LABEL
 from classify.study.pages import Entry
 from experiment.export.sources import Source
-from experiment.report.results import (
-    refuse_earlier_results,
-    results_folder,
-    simulation_warning,
-    write_results,
-)
+from experiment.privacy.making import Result
+from experiment.report.results import documenting, simulation_warning, write_results
 from experiment.research.evaluation import all_tables, evaluate, report, summary
 from experiment.research.factors import Factors
 
 
 def main(args: Namespace) -> None:
-    refuse_earlier_results(args.out)
+    with documenting("evaluation", args.study, args.out) as result:
+        source = _evaluate(args, result)
+    source.raise_if_damaged()
+
+
+def _evaluate(args: Namespace, result: Result) -> Source:
+    result.record.title = args.label.strip()
     notes: list[str] = []
     names = args.split, args.model, args.features, args.selection
     choices = Choices(*names, args.pca, args.thesis, args.trials or Choices.trials)
     with workers(args.jobs, args.cluster):
-        source = Source(args.study, args.include_simulated, notes.append)
+        source = result.read(args.include_simulated, notes.append)
         wanted = _for_images(args) and image_plan.needs_factors(choices)
         factors = Factors(source, args.ratings) if wanted else None
         cases = _read(factors.entries() if factors else source.entries(), choices, args)
@@ -43,10 +45,8 @@ def main(args: Namespace) -> None:
     simulated = [cases.entries[page].simulated for page in cases.scored]
     warning = (simulation_warning(simulated) + " Shuffled labels." * args.shuffle).strip()
     document = report(parts, source.path.resolve().name, warning, notes + source.damaged)
-    with results_folder(source, args.out, "evaluation") as out:
-        write_results(out, document, all_tables(parts))
-    print("\n".join(filter(None, [*dict.fromkeys(notes), warning, summary(parts)])))
-    source.raise_if_damaged()
+    write_results(result, document, all_tables(parts), [*notes, warning, summary(parts)])
+    return source
 
 
 def _for_images(args: Namespace) -> bool:

@@ -1,5 +1,6 @@
 """`gazelab import`: a vendor's file as study tables."""
 
+import secrets
 from argparse import Namespace
 from pathlib import Path
 
@@ -7,8 +8,9 @@ import polars as pl
 
 from classify.study.tables import SCHEMAS
 from experiment.export.dictionary import dictionary
-from experiment.export.output import refuse_existing, staging
+from experiment.export.output import refuse_existing
 from experiment.export.table_files import write_csv
+from experiment.privacy.making import Result
 from tracker import GazelabError, Screen
 from tracker.files.vendors import read_vendor_file
 from tracker.files.vendors.study import study_tables
@@ -43,7 +45,9 @@ def main(args: Namespace) -> None:
     tables = study_tables(contents, participant, screen, _RESERVED)
     if not tables.keys() & {"samples", "fixations"}:
         raise GazelabError(f"{path} has no gaze within its trials; export it with its samples.")
-    with staging(args.out) as folder:
+    with Result("tables", path, args.out).made() as result:
+        result.hold({participant: [secrets.token_hex(8)]})  # what is made of these inherits it
+        folder = result.folder
         for name, table in tables.items():
             write_csv(table.lazy(), folder / f"{name}.csv")
         write_csv(_dictionary(tables).lazy(), folder / "dictionary.csv")

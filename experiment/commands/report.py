@@ -1,22 +1,47 @@
 """`gazelab report`: an HTML file for each session, and one for the study."""
 
+import re
 from argparse import Namespace
+from pathlib import Path
+from urllib.parse import unquote
 
-from experiment.export.sources import Source
+from experiment.privacy.making import Result
+from experiment.report.document import written_by
 from experiment.report.methods import counted
-from experiment.report.results import results_folder
-from experiment.report.sections import INDEX
+from experiment.report.sections import GENERATOR, INDEX
 from experiment.report.writing import write_report
+from tracker import GazelabError
 
 
 def main(args: Namespace) -> None:
-    left_out: list[str] = []
-    source = Source(args.study, args.include_simulated, left_out.append)
-    for remark in left_out:
-        print(remark)
-    with results_folder(source, args.out, "report") as out:
-        reported = write_report(source, out, left_out)
+    _earlier([args.out / INDEX] if args.out else [])  # before the work, rather than after it
+    with Result("report", args.study, args.out).made() as result:
+        source = result.read(args.include_simulated)
+        reported = write_report(source, result.folder, result.record.said)
+        result.replaces = _earlier([result.out / path.name for path in result.folder.iterdir()])
+        # The earlier report of a session that is damaged now may be all that is left of it.
+        result.replaces += [] if source.damaged else _earlier_sessions(result.out)
     simulated = sum(one.simulated for one in reported)
     note = f", {simulated} of them simulated," if simulated else ""
-    print(f"Reported {counted(len(reported), 'session')}{note} in {(out / INDEX).resolve()}")
+    print(f"Reported {counted(len(reported), 'session')}{note} in {(result.out / INDEX).resolve()}")
     source.raise_if_damaged()
+
+
+def _earlier(paths: list[Path]) -> list[Path]:
+    """Those that exist. A report replaces nothing but an earlier report."""
+    found = [path for path in paths if path.exists() or path.is_symlink()]
+    for path in found:
+        if not written_by(path, GENERATOR):
+            raise GazelabError(
+                f"{path} is not an earlier report and is never replaced; choose another --out."
+            )
+    return found
+
+
+def _earlier_sessions(out: Path) -> list[Path]:
+    """Only those that the earlier index lists, so a copy that someone keeps beside them stays."""
+    if not (out / INDEX).exists():
+        return []
+    index = (out / INDEX).read_text("utf-8", "replace")
+    linked = {unquote(link) for link in re.findall(r'<a href="(session-[^"]+)"', index)}
+    return [path for path in out.iterdir() if path.name in linked and written_by(path, GENERATOR)]

@@ -17,8 +17,9 @@ from classify.models.thesis.vectors import FEATURE_SETS
 from classify.page import IMAGE_LABEL
 from classify.scores import saved_scores
 from classify.study.pages import Entry
-from experiment.export.output import refuse_existing, staging
-from experiment.export.sources import Source
+from experiment.export.output import refuse_existing
+from experiment.privacy.holdings import everyone
+from experiment.privacy.making import Result
 from experiment.research.factors import Factors
 from tracker.errors import GazelabError
 
@@ -26,22 +27,17 @@ from tracker.errors import GazelabError
 def main(args: Namespace) -> None:
     train = _trainer(args)
     refuse_existing(args.out)
-    source = Source(args.study, args.include_simulated, print)
-    uids: set[str] = set()
-
-    def noting(entry: Entry) -> Entry:
-        uids.add(entry.row.get("session_uid") or "")
-        return entry
-
-    by_score = (args.selection or "").strip().lower() == "score"
-    factors = Factors(source, args.ratings) if by_score else None
-    model = train(map(noting, (factors or source).entries()))
-    if factors:
-        model.about |= {"similarity": factors.origin}
-        print(*factors.notes(), sep="\n")
-    model.about = {"session_uids": sorted(uids - {""})} | model.about
-    with staging(args.out.parent) as folder:
-        (folder / args.out.name).write_bytes(dump_model(model))
+    with Result("model", args.study, args.out.parent, args.out.name).made() as result:
+        source = result.read(args.include_simulated)
+        by_score = (args.selection or "").strip().lower() == "score"
+        factors = Factors(source, args.ratings) if by_score else None
+        model = train((factors or source).entries())
+        if factors:
+            model.about |= {"similarity": factors.origin}
+            print(*factors.notes(), sep="\n")
+        # A model is copied into sessions and exports, so it carries its fingerprints with it.
+        model.about = {"holds": sorted(everyone(result.record.holds or {}))} | model.about
+        (result.folder / args.out.name).write_bytes(dump_model(model))
     about = model.about
     print(f"Trained {model.name} on {about['pages']} pages.")
     for title, scores in about["quality"].items():

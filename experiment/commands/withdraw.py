@@ -1,10 +1,11 @@
-"""`gazelab withdraw`: deletes a participant's sessions, and says what else rests on them."""
+"""`gazelab withdraw`: deletes all of a participant from the data folder and its backup."""
 
 from argparse import Namespace
-from pathlib import Path
+from functools import partial
 
 from experiment.commands.setup import agrees
 from experiment.session import withdrawal
+from experiment.settings.rig import Rig
 from tracker import GazelabError
 
 
@@ -12,19 +13,15 @@ def main(args: Namespace) -> None:
     for folder in args.models:
         if not folder.is_dir():
             raise GazelabError(f"{folder} is not a folder; give --models one that holds models.")
-    found = withdrawal.find(args.data, args.participant, args.models)
-    _list(f"Sessions of {args.participant}:", found.sessions)
-    _list("Models that were trained on them; train these again:", found.models)
-    _list("Reports and exports that may hold their data; delete these too:", found.results)
-    _list("Damaged sessions that may be theirs; look at these:", found.unreadable)
-    if not found.models:
-        print("No model here was trained on them; --models DIR looks elsewhere too.")
-    if not (args.yes or agrees(f"Delete {len(found.sessions)} session(s) for good?")):
-        raise GazelabError(f"Nothing of {args.participant} was deleted; confirm, or add --yes.")
-    found.carry_out()
-    print(f"Deleted {len(found.sessions)} session(s). Backups and exports elsewhere remain.")
-
-
-def _list(title: str, paths: list[Path]) -> None:
-    if paths:
-        print("\n    ".join([title, *map(str, paths)]))
+    who, backup = args.participant, Rig.find(args.rig).backup
+    find = partial(withdrawal.find, args.data, who, args.models, backup=backup)
+    found = find(also=args.also)
+    undecided = [] if args.yes else [name for name in found.spellings if name not in args.also]
+    if same := [name for name in undecided if agrees(f"Is '{name}' the same person as '{who}'?")]:
+        found = find(also=[*args.also, *same])
+    summary = found.summary()
+    for group in (*summary["removed"], *summary["left"]):
+        print("\n    ".join([f"{group['title']}:", *group["paths"]]))
+    if not (args.yes or agrees("Delete these for good?")):
+        raise GazelabError(f"Nothing of {who} was deleted; confirm, or add --yes.")
+    print(*found.carry_out(summary["token"]), sep="\n")

@@ -1,20 +1,20 @@
 """Joins the console's parts, and names the calls that its page can make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from aiohttp import web
 from pydantic import Field
 
-from experiment.console import choices, participants
+from experiment.console import choices
 from experiment.console.catalogue import Catalogue
 from experiment.console.launcher import Launcher
 from experiment.console.live import Live
 from experiment.console.results import Results
 from experiment.console.rig import RigDesk
 from experiment.pairs.site import RatingSite
-from experiment.session import notes
+from experiment.session import notes, withdrawal
 from experiment.session.control import Action, Control, running
 from experiment.web.calls import json_call
 from experiment.web.files import send_file
@@ -113,20 +113,18 @@ class Console:
     def _flag(self, session: str, page: str, wrong_task: bool) -> None:
         notes.flag_page(self._catalogue.open(session), page, wrong_task)
 
-    def _withdrawal(self, participant: str) -> dict[str, list[str]]:
-        return participants.preview_withdrawal(self._data, participant)
+    def _withdrawal(self, participant: str, also: Sequence[str] = ()) -> dict[str, Any]:
+        return self._leaver(participant, also).summary()
 
-    def _withdraw(
-        self, participant: str, sessions: list[str], results: list[str]
-    ) -> dict[str, list[str]]:
-        if any(result["running"] for result in self._results.listing()):
-            raise GazelabError("A result is being made; wait for its end.")
+    def _withdraw(self, participant: str, token: str, also: Sequence[str] = ()) -> list[str]:
         with self._launcher.alone():
-            done = participants.withdraw(self._data, participant, sessions)
+            said = self._leaver(participant, also).carry_out(token)
             self._launcher.last = None  # its messages may name them
-        for path in set(results) & set(done["results"]):
-            self._results.delete(Path(path).name)
-        return done
+        return said
+
+    def _leaver(self, participant: str, also: Sequence[str]) -> withdrawal.Withdrawal:
+        backup = self._launcher.rig().backup
+        return withdrawal.find(self._data, participant, also=also, backup=backup)
 
     async def _picture(self, request: web.Request) -> web.FileResponse:
         """A page as it was shown."""

@@ -1,20 +1,16 @@
-"""Who comes next, what the data folder says of an ID, and withdrawal."""
+"""Who comes next, and what the data folder says of an ID."""
 
 import itertools
 import re
 import unicodedata
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 from experiment.console.catalogue import DAMAGE, Catalogue
-from experiment.console.results import sort_out
-from experiment.session import withdrawal
 from experiment.session.folder import MAX_ID_LENGTH
 from experiment.session.history import History, plain_id
 from experiment.settings.protocol import Protocol
 from experiment.web.calls import FieldsError
-from tracker import GazelabError
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*)", re.DOTALL)
 
@@ -92,22 +88,3 @@ def _doubts(history: History, protocol: Protocol, day: int, simulated: bool) -> 
     elif protocol.days == 1 or last.started.date() == date.today():
         doubts.append(f"{name} has been here before, last on {last.started:%Y-%m-%d at %H:%M}.")
     return doubts
-
-
-def preview_withdrawal(data: Path, participant: str) -> dict[str, list[str]]:
-    return _listed(withdrawal.find(data, participant), participant)
-
-
-def withdraw(data: Path, participant: str, sessions: list[str]) -> dict[str, list[str]]:
-    """`sessions` are those that the operator was shown, and agreed to delete."""
-    found = withdrawal.find(data, participant)
-    listed = _listed(found, participant)
-    if listed["sessions"] != sessions:
-        raise GazelabError("Their sessions have changed meanwhile, so nothing was deleted.")
-    found.carry_out()
-    return listed
-
-
-def _listed(found: withdrawal.Withdrawal, participant: str) -> dict[str, list[str]]:
-    lists = vars(found) | sort_out(found.results, participant)
-    return {name: [str(path) for path in paths] for name, paths in lists.items()}

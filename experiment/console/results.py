@@ -2,21 +2,30 @@
 
 import asyncio
 import contextlib
-import re
-import shutil
 import tempfile
 import zipfile
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, Literal, get_args
+from typing import IO, Any, Literal
 from urllib.parse import quote
 
 from aiohttp import web
 
 from experiment.console.catalogue import Catalogue
 from experiment.console.jobs import Job
+from experiment.privacy.holdings import identify
+from experiment.privacy.records import (
+    RESULT_NAME,
+    RESULTS,
+    Record,
+    Workplace,
+    age_s,
+    current_record,
+    read_record,
+    remove,
+)
+from experiment.session import control
 from experiment.session.folder import folder_stem
-from experiment.session.withdrawal import RESULTS
 from experiment.web.files import confined, send_file
 from experiment.web.server import Area
 from tracker import GazelabError
@@ -26,11 +35,7 @@ Kind = Literal["report", "evaluation", "analysis", "tables", "parquet", "xlsx", 
 _COMMANDS = {"report": "report", "evaluation": "evaluate", "analysis": "analyse"}
 """The other kinds are formats of `export`."""
 _INDEX = "index.html"
-_MADE_IN_A_TERMINAL = ("annotation",)
-_NAME = re.compile(
-    f"(?:{'|'.join(get_args(Kind) + _MADE_IN_A_TERMINAL)})_"
-    r"(?:(?P<whose>.+)-s\d+|.+)_(?P<made>\d{4}-\d\d-\d\d_\d{6})(?:_\d+)?"
-)
+_JUST_MADE_S = 5
 
 
 class Results:
@@ -55,33 +60,45 @@ class Results:
             raise GazelabError("An evaluation needs a label; type one, such as target.")
         study, subject = self._catalogue.data, "study"
         pseudonymise &= kind not in _COMMANDS
+        record = Record(kind=kind, title=label if kind == "evaluation" else "")
         if session is not None:
             stored = self._catalogue.open(session)
             study, subject = stored.path, f"{folder_stem(stored.participant)}-s{stored.number}"
+            record.holds = {stored.participant: identify(stored.path).fingerprints}
         if pseudonymise:
             subject = f"{'study' if session is None else 'session'}-pseudonymised"
         out = new_folder(self._root, f"{kind}_{subject}")
-        self._jobs[out.name] = Job(
-            _COMMANDS.get(kind, "export"),
-            str(study),
-            background=True,
-            out=out,
-            format=None if kind in _COMMANDS else kind,
-            label=label if kind == "evaluation" else None,
-            pseudonymise=pseudonymise,
-            include_simulated=include_simulated,
-        )
+        place = Workplace.of(out, kind)
+        place.path.mkdir()
+        with control.held(place.lock):  # the job waits for this, and then finds its record
+            job = self._jobs[out.name] = Job(
+                _COMMANDS.get(kind, "export"),
+                str(study),
+                background=True,
+                out=out,
+                format=None if kind in _COMMANDS else kind,
+                label=record.title or None,
+                pseudonymise=pseudonymise,
+                include_simulated=include_simulated,
+            )
+            record.process = control.this_process(job.pid)
+            record.write(place.record)
         return out.name
 
     def listing(self) -> list[dict[str, Any]]:
-        """The newest first."""
-        rows = [self._describe(p, name["made"]) for p in self._root.glob("*") if (name := _own(p))]
-        return sorted(rows, key=lambda row: row["made"], reverse=True)
+        """The newest first. Only what gazelab has named is listed, or can be deleted."""
+        for name, job in list(self._jobs.items()):
+            if not job.running and self._jobs.pop(name, None):
+                _explain_false_start(self._root / name, job)
+        rows = []
+        for folder in self._root.glob("*"):
+            with contextlib.suppress(FileNotFoundError):  # a withdrawal has just removed it
+                if (name := RESULT_NAME.fullmatch(folder.name)) and (record := _record(folder)):
+                    rows.append(self._describe(folder, name["made"], record))
+        return sorted(rows, key=lambda row: (row["made"], row["id"]), reverse=True)
 
     def delete(self, result: str) -> None:
-        folder = self._finished(result)
-        shutil.rmtree(folder)
-        self._jobs.pop(result, None)
+        remove(self._finished(result))
 
     async def download(self, request: web.Request) -> web.StreamResponse:
         folder = self._finished(request.match_info["result"])
@@ -106,33 +123,40 @@ class Results:
             raise GazelabError(f"There is no finished result '{result}'; reload the list.")
         return confined(self._root, result)
 
-    def _describe(self, folder: Path, made: str) -> dict[str, Any]:
-        job = self._jobs.get(folder.name)
-        running = bool(job and job.running)
+    def _describe(self, folder: Path, made: str, record: Record) -> dict[str, Any]:
         report = f"{self._reports.path}{quote(folder.name)}/{_INDEX}"
         return {
             "id": folder.name,
+            "title": record.title,
             "made": datetime.strptime(made, "%Y-%m-%d_%H%M%S").astimezone().isoformat(),
-            "running": running,
-            "ready": not running and any(folder.glob("[!.]*")),
+            "state": record.state,
+            "running": record.state == "running",
+            "ready": record.state in ("ready", "incomplete"),
             "report": report if (folder / _INDEX).exists() else None,
-            "said": job.output if job and not running else [],
-            "error": job.error if job else None,
+            "said": record.said if record.state != "running" else [],
+            "error": " ".join(record.reasons) or None,
         }
 
 
-def sort_out(paths: list[Path], participant: str) -> dict[str, list[Path]]:
-    """The results that may hold their data, and what somebody has put among them."""
-    stems = (None, folder_stem(participant))
-    return {
-        "results": [path for path in paths if (name := _own(path)) and name["whose"] in stems],
-        "foreign": [path for path in paths if not _own(path)],
-    }
+def _record(folder: Path) -> Record | None:
+    """None for a file, and for a folder whose job is about to begin."""
+    if not folder.is_dir():
+        return None
+    just_made = age_s(folder) < _JUST_MADE_S
+    if record := current_record(folder):
+        return record
+    if any(folder.glob("[!.]*")):  # an earlier version made it
+        return Record(kind="", state="ready")
+    return None if just_made else Record(kind="", state="failed")
 
 
-def _own(path: Path) -> re.Match[str] | None:
-    """Only what gazelab has made can be made again, so nothing else is listed or deleted."""
-    return _NAME.fullmatch(path.name) if path.is_dir() else None
+def _explain_false_start(folder: Path, job: Job) -> None:
+    """A job that ends before it has taken up its record cannot say why itself."""
+    for place in Workplace.all_in(folder):
+        if job.error and (record := read_record(place.record)) and record.process:
+            record.state, record.reasons, record.process = "failed", [job.error], None
+            record.write(place.finished_record)
+            remove(place.path)
 
 
 def _zip(folder: Path, file: IO[bytes]) -> None:

@@ -1,7 +1,6 @@
 """Exports a study: makes its pieces, on several cores if it is large, and puts them together."""
 
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -15,7 +14,7 @@ from classify.study.tables import SUFFIXES
 from experiment.export import formats
 from experiment.export.bids.dataset import DESCRIPTION, subject_labels, write_root
 from experiment.export.given_tables import by_participant, copy_files, other_tables
-from experiment.export.output import refuse_existing, staging
+from experiment.export.output import scratch_folder
 from experiment.export.parallel import in_parallel
 from experiment.export.pieces import (
     FILES,
@@ -34,18 +33,28 @@ from experiment.export.ratings import rating_tables
 from experiment.export.sources import Source
 from experiment.export.table_files import with_numbers, write_csv
 from experiment.export.workbook import DAMAGE_TABLE
+from experiment.privacy.holdings import identify, name_and_number
+from experiment.session.stored import session_folders
 from tracker import GazelabError, recording
 
 PARALLEL_FROM_SAMPLES = 600_000
 """Below this, starting the workers takes longer than they save."""
-_SAMPLE_BYTES = 136
+_SAMPLE_BYTES = 176
 _SAMPLES_PER_FIXATION = 40
-_FIRST_FILES = {
+_DAMAGE_COLUMNS = {
+    "participant": pl.String,
+    "session": pl.Int64,
+    "file": pl.String,
+    "problem": pl.String,
+}
+_UNREAD = "cannot be read, so the whole session is left out"
+FIRST_FILES = {
     "tables": [f"pages{suffix}" for suffix in SUFFIXES],
     "parquet": [f"pages{suffix}" for suffix in SUFFIXES],
     "xlsx": [formats.WORKBOOK],
     "bids": [DESCRIPTION],
 }
+"""By which a folder is seen to hold an export of that format already."""
 
 
 class Export:
@@ -85,11 +94,14 @@ class Export:
             self._given = {name: with_numbers(table) for name, table in self._given.items()}
         self._recipe = Recipe(kind, method, pseudonyms, subject_labels(self._names.values()))
 
-    def write(self, out: Path) -> pl.DataFrame:
-        """Returns the `pages` table."""
-        refuse_existing(*(out / name for name in _FIRST_FILES[self._kind]))
-        with staging(out) as folder, tempfile.TemporaryDirectory(dir=folder) as scratch:
-            with closing(self._pieces(Path(scratch))) as pieces:
+    @property
+    def pseudonyms(self) -> dict[str, str] | None:
+        return self._names if self._recipe.pseudonyms else None
+
+    def write(self, folder: Path) -> pl.DataFrame:
+        """Fills an empty folder, and returns the `pages` table."""
+        with scratch_folder(folder) as scratch:
+            with closing(self._pieces(scratch)) as pieces:
                 tables = self._gather(pieces, folder)
             if "pages" not in tables:
                 self._source.raise_if_damaged()
@@ -145,8 +157,21 @@ class Export:
                         parts["samples"][0].clear().collect().write_csv(whole)
                     shutil.copyfileobj(part, whole, 1 << 20)
                 rows.unlink()
+        if unread := list(self._unread_sessions()):
+            parts[DAMAGE_TABLE].append(pl.LazyFrame(unread, _DAMAGE_COLUMNS, orient="row"))
         made = {name: _stacked(some) for name, some in parts.items()}
         return {name: table.lazy() for name, table in self._given.items()} | made
+
+    def _unread_sessions(self) -> Iterator[tuple[str | None, int | None, str | None, str]]:
+        """Rows of `damage` for those that gave no piece, so that the export says who is missing."""
+        source = self._source
+        for path in session_folders(source.path) if source.damaged else ():
+            if any(sentence.startswith(f"{path} is left out") for sentence in source.damaged):
+                who, number = identify(path).participant, name_and_number(path)[1]
+                if self.pseudonyms:
+                    yield self.pseudonyms.get(who), number, None, _UNREAD
+                else:
+                    yield who, number, path.name, _UNREAD
 
     def _finish_bids(self, pages: pl.DataFrame, damage: pl.LazyFrame | None, out: Path) -> None:
         if not any(out.glob("sub-*")):

@@ -124,12 +124,13 @@ def _unlock(file: IO[bytes]) -> None:
 
 
 def running(session: stored.Session) -> bool:
-    """Whether it is being recorded, on this computer or on another."""
-    return is_recording(session.parts[-1].path) if session.parts else False
+    return is_running(session.path)
 
 
-def is_recording(part: Path) -> bool:
-    """Asking the system about a process is quick and disturbs nobody, so that comes first."""
+def is_running(session: Path) -> bool:
+    """Whether it is being recorded, on this computer or on another. It need not open."""
+    part = [session, *stored.parts(session)][-1]
+    # Asking the system about a process is quicker than waiting on its lock, so that comes first.
     with contextlib.suppress(OSError, ValueError), (part / stored.LOG).open("rb") as log:
         logged = json.loads(log.readline())
         if alive(logged) and logged["pid"] != os.getpid():

@@ -1,8 +1,8 @@
 // What can be done with a stored session, from any view.
 
 import { call } from "../web/api.js";
-import { ask, h, toast } from "../web/dom.js";
-import { chosen, count, option, tick } from "./format.js";
+import { ask, h } from "../web/dom.js";
+import { chosen, option, tick } from "./format.js";
 
 const FORMATS = [
   ["tables", "CSV tables", "Everything, with a data dictionary."],
@@ -33,32 +33,15 @@ export async function exportData(session, include_simulated = false) {
 }
 
 export async function withdraw(participant) {
-  const found = await call("withdrawal", { participant });
-  const results = tick("Delete these results too", true);
+  const { removed, left, spellings, token } = await call("withdrawal", { participant });
   const body = [
-    h("p", "Their sessions are deleted for good. Backups and copies elsewhere remain."),
-    list("Sessions", found.sessions),
-    remaining(found),
-    found.results.length > 0 && [list("Results that may hold their data", found.results), results],
+    h("p", "These are deleted for good."),
+    [...removed, ...left].map(group),
+    spellings.map((name) => h("p", `“${name}” is spelled nearly the same, and stays.`)),
   ];
-  const label = `Delete ${count(found.sessions.length, "session")}`;
-  if (!(await ask(`Withdraw “${participant}”?`, body, [{ label, kind: "danger" }]))) return;
-  const done = await call("withdraw", {
-    participant,
-    sessions: found.sessions,
-    results: results.control.checked ? found.results : [],
-  });
-  toast(`Deleted ${count(done.sessions.length, "session")}.`);
-  // Nothing can tell afterwards which models these were.
-  if (done.models.length || done.unreadable.length || done.foreign.length) ask("Left for you to do", remaining(done), [], "Close");
+  if (!(await ask(`Withdraw “${participant}”?`, body, [{ label: "Delete for good", kind: "danger" }]))) return;
+  const said = await call("withdraw", { participant, token });
+  ask("Withdrawn", [said.map((line) => h("p", line)), left.map(group)], [], "Close");
 }
 
-const list = (title, paths) =>
-  paths.length > 0 && h("div", h("h3", title), h("ul", paths.map((path) => h("li", path))));
-
-const remaining = ({ models, unreadable, foreign }) => [
-  list("Models that were trained on them; train these again", models) ||
-    h("p.faint", "No model in the study's folder or the data folder was trained on them."),
-  list("Damaged sessions that may be theirs; look at these", unreadable),
-  list("Other files among the results, which stay; look at these", foreign),
-];
+const group = ({ title, paths }) => h("div", h("h3", title), h("ul", paths.map((path) => h("li", path))));

@@ -1,13 +1,14 @@
 // The reports, evaluations, analyses and exports that have been made here.
 
 import { call } from "../web/api.js";
-import { ask, button, card, field, h, redrawing, table } from "../web/dom.js";
+import { ask, askFor, button, card, field, h, redrawing, table } from "../web/dom.js";
 import { badge, tick, when } from "./format.js";
 
 const KINDS = {
   report: "Report", evaluation: "Evaluation", analysis: "Analysis", annotation: "Annotation",
   tables: "CSV tables", parquet: "Parquet tables", xlsx: "Excel workbook", bids: "BIDS",
 };
+const ENDINGS = { ready: ["Ready", "good"], incomplete: ["Incomplete", "warn"], failed: ["Failed", "bad"] };
 const LABELS = ["target", "condition", "comprehension"];
 const OPEN_LINES = 3;
 const REFRESH_MS = 1000;
@@ -38,19 +39,15 @@ export async function resultsView() {
     if (!(real + simulated)) throw new Error("There are no sessions yet.");
     const mix = tick("Include simulated sessions");
     const body = [h("p", about), label && labelField(label), real > 0 && simulated > 0 && mix];
-    if (!(await ask(`${verb} the study`, body, [{ label: verb }]))) return;
-    await call("make-result", { kind, label: label?.value, include_simulated: mix.control.checked });
-    await refresh();
+    const start = () => call("make-result", { kind, label: label?.value, include_simulated: mix.control.checked });
+    if (await askFor(`${verb} the study`, body, verb, start)) await refresh();
   }
 
   const evaluate = () =>
     make("evaluation", "Evaluate", "Compares how well models predict a label, on pages that they were not fitted on.", h("input", { value: LABELS[0], list: "labels" }));
   const analyse = () => make("analysis", "Analyse", "Tests how the features of gaze depend on the task and the stimuli.");
 
-  function row({ id, made, running, ready, report, said, error }) {
-    const state = running
-      ? h(".row", h("span.spinner"), "Being made")
-      : !ready ? badge("Failed", "bad") : error ? badge("Incomplete", "warn") : badge("Ready", "good");
+  function row({ id, title, made, state, running, ready, report, said, error }) {
     const actions = [
       ready && report && h("a.button.small.primary", { href: report, target: "_blank" }, "Open"),
       ready && h("a.button.small", { href: `download/${encodeURIComponent(id)}`, download: "" }, "Download"),
@@ -60,7 +57,7 @@ export async function resultsView() {
       "tr",
       h(
         "td.wrap",
-        h("b", KINDS[id.split("_")[0]] ?? "Result"),
+        h("b", KINDS[id.split("_")[0]] ?? "Result", title && ` of “${title}”`),
         h("small", ` ${id}`),
         said.length > OPEN_LINES
           ? h("details", h("summary", h("small", "Summary")), h("pre.said", said.join("\n")))
@@ -68,7 +65,7 @@ export async function resultsView() {
         error && h("div", h("span.bad", error)),
       ),
       h("td.clip", when(made)),
-      h("td.clip", state),
+      h("td.clip", running ? h(".row", h("span.spinner"), "Being made") : badge(...ENDINGS[state])),
       h("td", h(".row.end", actions)),
     );
   }

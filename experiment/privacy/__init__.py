@@ -1,0 +1,1 @@
+"""Whom each result and model holds, and how all of one person is found and removed."""
