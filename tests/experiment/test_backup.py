@@ -23,7 +23,8 @@ def sessions(simulated_study):
 
 
 def files(session):
-    return {path.relative_to(session): text for path, text in contents(session).items()}
+    found = contents(session).items()
+    return {path.relative_to(session): text for path, text in found if path.name[0] != "."}
 
 
 def copied(session):

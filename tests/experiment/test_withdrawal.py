@@ -62,10 +62,10 @@ def mentioning(folder, *texts):
     ]
 
 
-def renamed(session, participant, number=1):
-    edit_header(session, participant=participant, session=number)
+def renamed(session, participant):
+    edit_header(session, participant=participant)
     stem = participant.strip().replace(" ", "-")
-    return session.rename(session.with_name(f"{stem}_s{number}_{session.name.split('_', 2)[2]}"))
+    return session.rename(session.with_name(f"{stem}_s1_{session.name.split('_', 2)[2]}"))
 
 
 def forget_records(folder):
@@ -288,7 +288,7 @@ def test_a_session_under_another_host_name_is_refused_until_it_is_killed(withdra
 
 def test_nothing_is_deleted_that_the_operator_was_not_shown(data):
     found = withdrawal.find(data, "sim01")
-    renamed(session_folders(data)[1], "sim01", 2)
+    edit_header(session_folders(data)[1], participant="sim01")
     with pytest.raises(GazelabError, match="changed meanwhile"):
         found.carry_out(found.summary()["token"])
     assert len(participants(data)) == 4
