@@ -146,6 +146,8 @@ class Export:
         """Moves the pieces' files into `out`. Their tables stay on the disk until written."""
         parts: defaultdict[str, list[pl.LazyFrame]] = defaultdict(list)
         for piece in pieces:
+            if self._recipe.pseudonyms:
+                self._recipe.pseudonyms.decisions |= piece.decisions
             if piece.damage:
                 self._source.damaged.append(piece.damage)
             for path in sorted(piece.folder.glob("*.arrow")):
