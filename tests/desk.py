@@ -1,12 +1,15 @@
 """The mouse, keyboard and screen of the `xvfb` fixture's display, on Linux and on Windows."""
 
 import contextlib
+import ctypes
 import os
 import subprocess
 import time
-from pathlib import Path
 
-from PIL import Image, ImageGrab
+import pytest
+from PIL import ImageGrab
+
+ON_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 class X11Desk:
@@ -73,11 +76,9 @@ class WindowsDesk:
         self._api.keybd_event(code, 0, self._con.KEYEVENTF_KEYUP)
 
     def screenshot(self):
-        shot = ImageGrab.grab()
-        if name := os.environ.get("GAZELAB_TEST_SCREEN_FILE"):  # Xvfb's; its pixels come last
-            pixels = Path(name).read_bytes()[-shot.width * shot.height * 4 :]
-            return Image.frombytes("RGB", shot.size, pixels, "raw", "BGRX")
-        return shot
+        if ON_WINE:
+            pytest.skip("needs a screenshot, and Wine does not show what pyglet draws")
+        return ImageGrab.grab()
 
     @contextlib.contextmanager
     def window(self, x, y, width, height, clear=False):

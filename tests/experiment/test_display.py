@@ -94,9 +94,19 @@ def check_covering(screen, ask):
 def test_a_window_is_hidden_while_another_covers_part_of_it(screen, ask):
     ask(OPEN.format((800, 600), 1))
     check_covering(screen, ask)
-    wait_for(lambda: not is_hidden(ask) and screen.screenshot().getpixel((350, 230)) == RED)
     assert ask("display.place, display.whole_screen") == ((0, 0, 800, 600), (0, 0, *SIZE))
     assert "leave out --screen" in ask("display.timing_problem")
+
+
+def test_the_page_reaches_the_framebuffer_and_is_shown_again_once_uncovered(screen, ask):
+    ask(OPEN.format((800, 600), 1))
+    assert ask("""
+display._draw(display._textures[display._view])
+display._window._getFrame(buffer="back").getcolors()
+""") == [(800 * 600, RED)]
+    with screen.window(300, 200, 100, 60):
+        assert is_hidden(ask)
+    wait_for(lambda: not is_hidden(ask) and screen.screenshot().getpixel((350, 230)) == RED)
 
 
 @linux_only("runs a window manager and a compositor")

@@ -45,7 +45,7 @@ def refused(name, message):
         ("t.parquet", "classify.study.tables.LIMIT_MB"),
         ("t.xdf", "tracker.files.vendors.xdf.LIMIT_MB"),
         ("model.json", "tracker.recording.reader.JSON_LIMIT_MB"),
-        ("log.jsonl", "tracker.recording.reader.JSON_LIMIT_MB"),
+        ("log.jsonl", "tracker.recording.lines.JSON_LIMIT_MB"),
         ("t.png", "stimuli.images.LIMIT_MB"),
     ],
 )
