@@ -1,7 +1,7 @@
 """What flows from a device to the experiment. A missing number is NaN, never zero."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import isnan, nan
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
@@ -9,27 +9,6 @@ from typing import Any, Literal, NamedTuple
 NO_COUNTER = -1
 BY_DEVICE_CLOCK, BY_HOST_STAMP, BY_ARRIVAL = range(3)
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
-
-
-class Fields(Mapping[str, str]):
-    """What a device sent, for a driver that has no time to build a dictionary for each sample."""
-
-    __slots__ = ("names", "texts")
-
-    def __init__(self, names: tuple[str, ...], texts: list[str]) -> None:
-        """Any texts beyond the names are ignored."""
-        self.names, self.texts = names, texts
-
-    def __getitem__(self, name: str) -> str:
-        if name not in self.names:
-            raise KeyError(name)
-        return self.texts[self.names.index(name)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
 
 
 class Reading(NamedTuple):

@@ -89,7 +89,7 @@ def test_the_quick_way_gives_what_the_general_one_does(name, text):
     fields = {"CNT": 2, "TIME": 1, "BPOGX": 0.25, "BPOGY": 0.5, "BPOGV": 1, "USER": 0}
     data = encode("REC", **fields | {name: "HERE"}).replace(b"HERE", text.encode())
     decoder = Decoder()
-    decoder.feed(encode("REC", **fields))
+    decoder.feed(encode("REC", **fields) * 2)
     assert decoder.lone_record(encode("REC", **fields), 1).fields["BPOGX"] == "0.25"
     if quick := decoder.lone_record(data, 1):
         (general,) = read(data)

@@ -75,8 +75,9 @@ class Gaze(ABC):
         sample = self._ring.read(count - 1)
         fresh_s = sample.t_s
         if sample.timed_by == BY_HOST_STAMP:  # then the tracker's own delay shows, and is no fault
-            fresh_s = min(sample.arrival_s, fresh_s + MAX_LATENCY_S)
-        if self._ring.lost or self.now_s() - fresh_s > STALE_S:
+            fresh_s += MAX_LATENCY_S
+        oldest_s = self.now_s() - STALE_S
+        if self._ring.lost or fresh_s < oldest_s or sample.arrival_s < oldest_s:
             return sample._replace(**_UNKNOWN)
         return sample
 

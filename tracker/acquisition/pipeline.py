@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from math import inf, isfinite, nan
+from math import inf, nan
 
 from tracker.acquisition.broadcast import Broadcast
 from tracker.acquisition.commands import Calibrate, Command, Mark, Publish, Start
@@ -11,6 +11,7 @@ from tracker.clock import ClockMap
 from tracker.recording.writer import Recorder
 from tracker.samples import BY_ARRIVAL, SAMPLE_STRUCT, Notice, Reading, Sample
 
+_FAR = 1e30
 _RESTART_WITHIN_S = 1.0
 _STANDS_STILL = (
     "the tracker's clock stands still, so samples are timed by their arrival until it runs again"
@@ -92,34 +93,34 @@ class Pipeline:
 
     def _add(self, reading: Reading, arrival_s: float) -> None:
         """All that precedes the ring's `write` delays live gaze, so it makes few calls."""
+        # fmt: off
+        (
+            device_s, counter, x, y, left_x, left_y, right_x, right_y,
+            left_mm, right_mm, left_au, right_au, distance_mm, fixation, fields,
+            left_place_x, left_place_y, right_place_x, right_place_y, host_s,
+        ) = reading
         clock, (width, height) = self.clock, self._size_px
-        t_s = clock.to_host(reading.device_s, arrival_s, reading.host_s)
+        t_s = clock.to_host(device_s, arrival_s, host_s)
         if t_s < self._last_t_s:
             t_s = self._last_t_s
-        x, y, left_x, left_y, right_x, right_y = reading[2:8]
-        px = (
-            x * width,
-            y * height,
-            left_x * width,
-            left_y * height,
-            right_x * width,
-            right_y * height,
-        )
+        if not -_FAR < x + y < _FAR:
+            x = y = nan
+        if not -_FAR < left_x + left_y < _FAR:
+            left_x = left_y = nan
+        if not -_FAR < right_x + right_y < _FAR:
+            right_x = right_y = nan
         packed = SAMPLE_STRUCT.pack(
-            t_s,
-            reading.counter,
-            *(px if isfinite(sum(px)) else _whole_points(px)),
-            *reading[8:14],
-            reading.device_s,
-            arrival_s,
-            clock.run,
-            *reading[15:19],
-            clock.timed_by,
+            t_s, counter, x * width, y * height,
+            left_x * width, left_y * height, right_x * width, right_y * height,
+            left_mm, right_mm, left_au, right_au, distance_mm, fixation,
+            device_s, arrival_s, clock.run,
+            left_place_x, left_place_y, right_place_x, right_place_y, clock.timed_by,
         )
+        # fmt: on
         self._ring.write(packed)
         self._last_t_s = t_s
         if self._recorder:
-            self._recorder.add_sample(packed, reading.fields)
+            self._recorder.add_sample(packed, fields)
         if self._publishes:
             self._broadcast.publish("gaze", Sample._make(SAMPLE_STRUCT.unpack(packed))._asdict())
         if self._lost:
@@ -127,7 +128,7 @@ class Pipeline:
                 self._lost = self._ring.lost = False
                 self.announce(Notice("back", {}, t_s))
         if clock.run != self._run:
-            self._explain_run(reading.device_s, t_s)
+            self._explain_run(device_s, t_s)
 
     def _explain_run(self, device_s: float, t_s: float) -> None:
         jumped = self.clock.jumps != self._jumps
@@ -138,9 +139,3 @@ class Pipeline:
             self.record(Notice("device", {"fields": {"clock_restarted_s": device_s}}, t_s))
         elif jumped:
             self.announce(Notice("clock_jump", {"device_s": device_s}, t_s))
-
-
-def _whole_points(px: tuple[float, ...]) -> list[float]:
-    """A point with one coordinate missing has neither."""
-    points = zip(px[::2], px[1::2], strict=True)
-    return [value for x, y in points for value in ((x, y) if isfinite(x + y) else (nan, nan))]

@@ -2,15 +2,16 @@
 
 import html
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from math import isfinite, isinf, isnan, nan
+from math import isinf, isnan, nan
 from operator import itemgetter
 from typing import NamedTuple
 
-from tracker.samples import NO_COUNTER, Fields, Reading
+from tracker.samples import NO_COUNTER, Reading
 
 MAX_MESSAGE_BYTES = 1 << 16
+_MOST_GETTERS = 1000
 GAZE_GROUPS = (
     *("COUNTER", "TIME", "TIME_TICK", "POG_FIX", "POG_LEFT", "POG_RIGHT", "POG_BEST"),
     *("PUPIL_LEFT", "PUPIL_RIGHT", "EYE_LEFT", "EYE_RIGHT"),
@@ -37,6 +38,9 @@ _FLAGS = (
 )
 
 
+Texts = tuple[str, ...]
+
+
 class Message(NamedTuple):
     tag: str
     """Empty for a malformed message, whose start is in `fields["text"]`."""
@@ -49,31 +53,52 @@ def encode(tag: str, **fields: object) -> bytes:
     return f"<{tag}{attributes} />\r\n".encode(errors="replace")
 
 
+class Record(Mapping[str, str]):
+    """A record's fields. Whoever needs them takes them apart, off the reading thread."""
+
+    __slots__ = ("_names", "_text")
+
+    def __init__(self, names: tuple[str, ...], text: str) -> None:
+        self._names, self._text = names, text
+
+    def values(self) -> list[str]:  # type: ignore[override]
+        return self._text.split('"')[1::2]
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._names:
+            raise KeyError(name)
+        return self.values()[self._names.index(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 class Decoder:
     """Finds the messages in a byte stream that may be cut anywhere."""
 
     def __init__(self) -> None:
         self._rest = b""
         self._frame: list[str] = []
-        self._layout = _layout(())
+        self._names: tuple[str, ...] = ()
+        self._usual: tuple[re.Pattern[str], _Layout] | None = None
 
     def lone_record(self, data: bytes, tick_s: float) -> Reading | None:
-        """The quick way, for the usual read: one sound record like the last. Otherwise `feed`."""
-        text = data.decode("utf-8", "replace")
-        parts = text[:-1].split('"')
-        if (
-            self._rest
-            or parts[::2] != self._frame
-            or "&" in text
-            or text.find("\n") + 1 != len(text)
-        ):
+        """The quick way, for the usual read: one plain record like the last. Otherwise `feed`.
+
+        The processor's caches are cold when a sample comes, so every step that is left out counts.
+        """
+        if self._rest or not self._usual:
             return None
-        parts.append("nan")
-        values = parts[1::2]
+        pattern, layout = self._usual
         try:
-            return self._layout.reading(values, Fields(self._layout.names, values), tick_s)
+            if found := pattern.fullmatch(text := data.decode()):
+                return layout.reading(found.groups("nan"), Record(self._names, text), tick_s, float)
         except ValueError:
-            return None
+            pass
+        return None
 
     def feed(self, data: bytes) -> list[Message]:
         *lines, self._rest = (self._rest + data).split(b"\n")
@@ -89,12 +114,13 @@ class Decoder:
         # Records differ only between their quotation marks, so one like the last needs no parsing.
         parts = line.split('"')
         if parts[::2] == self._frame and "&" not in line:
-            return [Message("REC", dict(zip(self._layout.names, parts[1::2], strict=False)))]
+            self._usual = self._usual or _pattern(self._frame, self._names)
+            return [Message("REC", dict(zip(self._names, parts[1::2], strict=False)))]
         messages = [
             _decode(text) for piece in _MESSAGE_START.split(line) if (text := piece.strip())
         ]
         if [(tag, [*fields.values()]) for tag, fields in messages] == [("REC", parts[1::2])]:
-            self._frame, self._layout = parts[::2], _layout(tuple(messages[0].fields))
+            self._frame, self._names, self._usual = parts[::2], tuple(messages[0].fields), None
         return messages
 
 
@@ -116,58 +142,76 @@ def to_reading(fields: Mapping[str, str], tick_s: float = nan) -> Reading:
 
     `tick_s` is the length of a TIME_TICK, if those count on this computer's clock.
     """
-    return _layout(tuple(fields)).reading([*fields.values(), "nan"], fields, tick_s)
+    reading = _layout(tuple(fields)).reading((*fields.values(), "nan"), fields, tick_s, _number)
+    if abs(reading.counter) >= 1 << 63:
+        raise ValueError("its counter is out of range")
+    return reading
+
+
+def _number(text: str) -> float:
+    number = float(text.replace(",", "."))
+    return nan if isinf(number) else number
 
 
 class _Layout:
     """Where records with these names hold each number, worked out once for all of them."""
 
     def __init__(self, names: tuple[str, ...]) -> None:
-        self.names = names
         self._at = {name: index for index, name in enumerate(names)}
-        flags = dict.fromkeys(flag for _, flag in _FLAGS)
-        self._flags = list(flags)
-        self._get_flags = itemgetter(*(self._at.get(flag, -1) for flag in flags))
-        self._getters: dict[tuple[str, ...], Callable[[list[str]], tuple[str, ...]]] = {}
+        self._flags = list(dict.fromkeys(flag for _, flag in _FLAGS))
+        self._get_flags = itemgetter(*(self._at.get(flag, -1) for flag in self._flags))
+        self._getters: dict[Texts, Callable[[Texts], Texts]] = {}
         self._counter = self._at.get("CNT")
-        self._in_mm, self._has_best = "LPMM" in names, "BPOGV" in names
-        self._has_gaze = self._has_best or "LPOGV" in names or "RPOGV" in names
+        self._to_mm = 1.0 if "LPMM" in names else 1000.0
+        self._has_best = "BPOGV" in names
 
-    def reading(self, values: list[str], fields: Mapping[str, str], tick_s: float) -> Reading:
-        """`values` ends in an extra "nan", which stands in for all that is absent or invalid."""
-        flags = self._get_flags(values)
-        texts = (self._getters.get(flags) or self._new_getter(flags))(values)
-        try:
-            numbers = list(map(float, texts))
-        except ValueError:
-            numbers = [float(text.replace(",", ".")) for text in texts]
-        if not isfinite(sum(numbers)):
-            numbers = [nan if isinf(number) else number for number in numbers]
-        counter = NO_COUNTER if self._counter is None else int(values[self._counter])
-        if abs(counter) >= 1 << 63:
-            raise ValueError("its counter is out of range")
+    def reading(
+        self, texts: Texts, fields: Mapping[str, str], tick_s: float, number: Callable[[str], float]
+    ) -> Reading:
+        """`texts` ends in an extra "nan", which stands in for all that is absent or invalid."""
+        flags = self._get_flags(texts)
+        # fmt: off
+        (
+            device_s, tick, x, y, left_x, left_y, right_x, right_y,
+            left_size, right_size, left_au, right_au, left_z, right_z, fixation,
+            left_place_x, left_place_y, right_place_x, right_place_y,
+        ) = map(number, (self._getters.get(flags) or self._new_getter(flags))(texts))
         if not self._has_best:
-            if not self._has_gaze:
-                raise ValueError("it has no gaze fields")
-            numbers[1:3] = map(_mean, numbers[3:5], numbers[5:7])
-        if not self._in_mm:
-            numbers[7:9] = 1000 * numbers[7], 1000 * numbers[8]
-        numbers[11:13] = [1000 * _mean(numbers[11], numbers[12])]
-        numbers[-1] *= tick_s
-        return tuple.__new__(Reading, (numbers[0], counter, *numbers[1:13], fields, *numbers[13:]))
+            x, y = _mean(left_x, right_x), _mean(left_y, right_y)
+        return tuple.__new__(Reading, (
+            device_s, NO_COUNTER if self._counter is None else int(texts[self._counter]),
+            x, y, left_x, left_y, right_x, right_y,
+            left_size * self._to_mm, right_size * self._to_mm, left_au, right_au,
+            1000.0 * _mean(left_z, right_z), fixation, fields,
+            left_place_x, left_place_y, right_place_x, right_place_y, tick * tick_s,
+        ))
+        # fmt: on
 
-    def _new_getter(self, flags: tuple[str, ...]) -> Callable[[list[str]], tuple[str, ...]]:
+    def _new_getter(self, flags: Texts) -> Callable[[Texts], Texts]:
         """An invalid measurement repeats an old value or holds zero, so it is not even read."""
-        valid = {flag for flag, value in zip(self._flags, flags, strict=True) if value == "1"}
-        unused = "PUPILD" if self._in_mm else "PMM"
+        if not self._at.keys() & {"BPOGV", "LPOGV", "RPOGV"}:
+            raise ValueError("it has no gaze fields")
+        valid = {flag for flag, text in zip(self._flags, flags, strict=True) if text == "1"}
+        unused = "PUPILD" if "LPMM" in self._at else "PMM"
         names = [name * (flag in valid) for name, flag in _FLAGS if not name.endswith(unused)]
-        getter = itemgetter(*(self._at.get(name, -1) for name in ["TIME", *names, "TIME_TICK"]))
-        if len(self._getters) < 1000:
+        getter = itemgetter(*(self._at.get(name, -1) for name in ["TIME", "TIME_TICK", *names]))
+        if len(self._getters) < _MOST_GETTERS:
             self._getters[flags] = getter
         return getter
 
 
 _layout = lru_cache(64)(_Layout)
+
+
+def _pattern(frame: list[str], names: tuple[str, ...]) -> tuple[re.Pattern[str], _Layout]:
+    """For a whole line in this frame. It captures only what a reading needs, if that is plain."""
+    needed = {"CNT", "TIME", "TIME_TICK", *(name for pair in _FLAGS for name in pair)}
+    plain = dict.fromkeys(needed, r'"([-.0-9]{1,30}+)"') | {"CNT": '"([0-9]{1,18}+)"'}
+    values = (plain.get(name, r'"[^"&\n]*+"') for name in names)
+    text = "".join(re.escape(before) + value for before, value in zip(frame, values, strict=False))
+    never = "((?!))?"  # gives the extra "nan"
+    pattern = re.compile(f"{text}{re.escape(frame[-1])}\n{never}")
+    return pattern, _layout(tuple(name for name in names if name in needed))
 
 
 def _mean(left: float, right: float) -> float:

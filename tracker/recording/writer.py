@@ -3,14 +3,14 @@
 import csv
 import io
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
 from tracker import recording
 from tracker.recording.appender import Appender
-from tracker.samples import SAMPLE_TYPES, Fields, Notice
+from tracker.samples import SAMPLE_TYPES, Notice
 from tracker.screen import Screen
 
 MAX_DEVICE_FIELDS = 512
@@ -54,19 +54,20 @@ class Recorder:
 
     def _gather(self) -> None:
         """Formatting a few samples at once, off the reading thread, takes far less time."""
+        samples = []
         while self._waiting:
             packed, fields = self._waiting.popleft()
-            self._files.append(recording.SAMPLES, packed)
+            samples.append(packed)
             if fields:
                 self._add_fields(fields)
             self._count += 1
+        if samples:
+            self._files.append(recording.SAMPLES, b"".join(samples))
 
     def _add_fields(self, fields: Mapping[str, str]) -> None:
         names = self._field_names
-        if type(fields) is Fields and fields.names == names:
-            values = fields.texts[: len(names)]
-        elif tuple(fields) == names:
-            values = list(fields.values())
+        if tuple(fields) == names:
+            values: Iterable[str] = fields.values()
         else:
             if len(names) < MAX_DEVICE_FIELDS and not set(fields) <= set(names):
                 names = self._field_names = (*names, *(n for n in fields if n not in names))
