@@ -9,9 +9,9 @@ from experiment.screens.common import target
 from experiment.screens.position import WELL_PLACED
 from experiment.screens.validation import degrees, failed_calibration_view, summary, validation_view
 from experiment.screens.view import View
+from experiment.session.plan import Plan
 from experiment.session.positioning import help_into_position, present_pose, reports_place
 from experiment.session.stage import Stage
-from experiment.settings.sections import Calibration
 from experiment.settings.texts import fill
 from tracker import Sample, devices
 from tracker.acquisition.commands import Calibrate
@@ -19,7 +19,6 @@ from tracker.correction import FEWEST_TARGETS, Correction
 from tracker.screen import ASSUMED_DISTANCE_MM, ASSUMED_WIDTH_MM, Point
 from tracker.validation import (
     EYES,
-    Area,
     Quality,
     calibration_points,
     combine,
@@ -40,9 +39,10 @@ Gazes = dict[Point, list[Sample]]
 
 
 class Calibrator:
-    def __init__(self, stage: Stage, settings: Calibration, stimuli: Area) -> None:
-        self._stage, self._settings, self._texts = stage, settings, stage.style.texts
-        self._stimuli = stimuli
+    def __init__(self, stage: Stage, plan: Plan) -> None:
+        self._stage, self._texts = stage, stage.style.texts
+        self._settings, self._stimuli = plan.protocol.calibration, plan.area
+        self._has_to_pass = plan.protocol.quality.needs_validation
         self._attempts = 0
 
     def run(self, calibrate_first: bool, in_position: bool = False) -> None:
@@ -172,6 +172,8 @@ class Calibrator:
                 "distance": round(screen.distance_mm or ASSUMED_DISTANCE_MM),
             }
             notes = [*notes, fill(self._texts.sizes_assumed, **sizes)]
+        if problems and self._has_to_pass:
+            notes = [*notes, self._texts.failure_costs]
         targets = {
             at: (positions(samples), quality)
             for (at, samples), quality in zip(gaze.items(), by_eye["both"], strict=True)

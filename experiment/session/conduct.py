@@ -116,7 +116,7 @@ def _set_up(
     # Only now, so that the window has something to show and reads its keys from the first.
     display = _open_display(options)
     stack.callback(display.close)
-    for place in filter(None, (display.place,)):
+    for place in filter(None, (display.whole_screen, display.place)):
         gaze.send(place)
 
     participant = None

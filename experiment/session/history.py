@@ -84,8 +84,8 @@ class History:
 
     @property
     def next_session(self) -> int:
-        """A folder that cannot be opened still holds the number in its name."""
-        unread = set(self._folders) - {session.path for session in self.everyone}
+        """A folder that has lost its header still holds the number in its name."""
+        unread = set(self._folders) - {one.path for one in self.everyone if one.identified}
         names = filter(None, (_FOLDER_NAME.fullmatch(path.name) for path in unread))
         stem = folder_stem(self.participant).casefold()
         numbers = [int(name[2]) for name in names if name[1].casefold() == stem]

@@ -30,7 +30,7 @@ class Runner:
         self._plan, self._pages, self._stage = plan, pages, pages.stage
         self._texts = plan.protocol.texts
         self._calibrates = calibrate
-        self._calibrator = Calibrator(pages.stage, plan.protocol.calibration, plan.area)
+        self._calibrator = Calibrator(pages.stage, plan)
         self._holds = Holds(pages.stage)
         self._cross = cache(partial(cross, pages.stage.style))
         self._drifts = self._poor_pages = 0

@@ -77,7 +77,6 @@ class Stage:
         self.participant = participant
         self.each_frame: list[Callable[[Frame], None]] = []
         self.dropped_frames = 0
-        self.outages = 0
         self.recalibration_wanted = False
         self.pause_wanted = False
         self.ending: Ending | None = None
@@ -153,7 +152,6 @@ class Stage:
         if PAUSE in inputs:
             self._want_pause(not self.pause_wanted)
         for notice in frame.notices:
-            self.outages += notice.kind == "lost"
             self.terminal.relay(notice)
         self.gaze_watch.update(now_s, frame.samples)
         self._note_hiding(now_s)

@@ -48,6 +48,7 @@ class Texts(Settings):
     validate_anyway: str = "Go on (A)"
     validation_passed: str = "Validation passed"
     validation_failed: str = "Validation failed"
+    failure_costs: str = "If this is accepted, the pages up to the next validation are unusable."
     retry: str = "Retry (R)"
     accept: str = "Accept (A)"
     quality: str = "accuracy {accuracy}, precision {precision}, loss {loss}"

@@ -15,22 +15,33 @@ import zmq
 
 from experiment.session import pages
 from experiment.session.stage import SessionEnded
-from tests.helpers import Hands, make_images, only_session, table, wait_for, write_protocol
+from tests.helpers import (
+    Hands,
+    child_running,
+    make_images,
+    only_session,
+    python_process,
+    table,
+    wait_for,
+    write_protocol,
+)
+from tracker.emulator import Emulator
 from tracker.recording import appender
 
 SIM = ("--participant", "p", "--tracker", "sim", "--autopilot", "--no-calibration", "--seed", 1)
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="runs windowless only on Linux")
+
+
+@pytest.fixture
+def emulator():
+    """One that passes for a real tracker, so that the autopilot hurries."""
+    with Emulator(rate_hz=150, product="GP3") as server:
+        yield server
 
 
 def start(emulator, *options):
     protocol = write_protocol('questionnaire = false\n[[block]]\nscenario = "best-choice"')
     arguments = ("run", protocol, *SIM, "--tracker", emulator.address, "--pages", 3, *options)
-    return Hands("", (1280, 800), *arguments)
-
-
-def child(hands, module):
-    children = psutil.Process(hands.process.pid).children()
-    return next(process for process in children if module in process.cmdline()[-1])
+    return Hands("none", (1280, 800), *arguments)
 
 
 def is_gone(process):
@@ -44,13 +55,12 @@ def assert_offline_equals_live(gazelab, folder):
     assert table(".", "again").equals(table(folder, "labels").sort("page", maintain_order=True))
 
 
-@on_linux
 def test_a_session_killed_on_its_fifth_page_exports_four_and_the_gaze_so_far(gazelab, emulator):
     with start(emulator, "--pages", 6) as hands:
         for _ in range(5):
             hands.page()
         main = psutil.Process(hands.process.pid)
-        everyone = [main, *main.children()]
+        everyone = [main, *main.children(recursive=True)]
         for process in everyone:
             process.kill()
         wait_for(lambda: all(map(is_gone, everyone)))
@@ -60,23 +70,26 @@ def test_a_session_killed_on_its_fifth_page_exports_four_and_the_gaze_so_far(gaz
     assert cut["samples"].min() > 10 and len(table("cut", "responses")) == 4
 
 
-@on_linux
 @pytest.mark.parametrize("victim", ["all", "session", "worker"])
 def test_a_killed_session_exports_and_resumes(gazelab, emulator, victim):
-    shared_memory = set(Path("/dev/shm").iterdir())
+    shared_memory = set(Path("/dev/shm").glob("*"))  # there is none on other systems
     with start(emulator) as hands:
         hands.page()
         assert "still running" in gazelab("resume", "data", fails=True)
         hands.page()
         main = psutil.Process(hands.process.pid)
-        everyone = [main, *main.children()]
-        victims = {"all": everyone, "session": [main], "worker": [child(hands, "worker")]}
+        everyone = [main, *main.children(recursive=True)]
+        victims = {
+            "all": everyone,
+            "session": [python_process(main.pid)],
+            "worker": [child_running(hands.process.pid, "tracker.acquisition.worker")],
+        }
         for process in victims[victim]:
             process.kill()
         wait_for(lambda: all(map(is_gone, everyone)))
         if victim == "worker":
             assert "gazelab resume" in hands.process.communicate()[1]
-    assert set(Path("/dev/shm").iterdir()) <= shared_memory
+    assert set(Path("/dev/shm").glob("*")) <= shared_memory
 
     gazelab("export", "data", "--out", "cut")
     cut = table("cut", "pages")
@@ -96,11 +109,10 @@ def test_a_killed_session_exports_and_resumes(gazelab, emulator, victim):
     assert "nothing to resume" in gazelab("resume", "data", fails=True)
 
 
-@on_linux
 def test_a_dead_labeller_ends_no_session(gazelab, emulator):
     with start(emulator) as hands:
         hands.page()
-        child(hands, "labeller").kill()
+        child_running(hands.process.pid, "experiment.session.labeller").kill()
         out = hands.finish()
     assert "labelling has stopped" in out and "page 3 of 3" in out and only_session().complete
     gazelab("predict", "session", "data", "--out", "labels.csv")
@@ -183,14 +195,15 @@ def test_a_correction_mends_a_poor_tracker_and_keeps_the_raw_gaze(gazelab):
     assert_offline_equals_live(gazelab, "out")
 
 
-@on_linux
 def test_other_programs_can_subscribe_and_nothing_listens_unless_asked(emulator):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
 
     def listening(hands):
         main = psutil.Process(hands.process.pid)
-        sockets = [one for p in (main, *main.children()) for one in p.net_connections()]
+        sockets = [
+            one for p in (main, *main.children(recursive=True)) for one in p.net_connections()
+        ]
         return [tuple(one.laddr) for one in sockets if not one.raddr]
 
     with start(emulator) as hands:

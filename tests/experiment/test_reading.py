@@ -125,7 +125,7 @@ def test_offline_labels_equal_the_live_ones_and_say_what_they_rest_on(gazelab, s
 def test_a_labs_model_runs_live_beside_a_starting_one(gazelab, study):
     gazelab("train", study / "tables", "--label", "condition", "--out", "lab.json")
     out = gazelab("run", "reading", *QUICK, "--pages", 1, "--model", "lab.json")
-    assert all(condition in out for condition in CONDITIONS) and "right so far" in out
+    assert all(condition in out for condition in CONDITIONS) and "so far, condition" in out
     assert out.count("starting model") == 1
 
 

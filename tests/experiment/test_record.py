@@ -12,6 +12,7 @@ from stimuli.areas import Box
 from stimuli.grid import grid_cells
 from tests.helpers import only_session, serving, table, wait_for
 from tracker.devices.opengaze import encode
+from tracker.emulator import Emulator
 
 
 def record(gazelab, address, seconds):
@@ -82,7 +83,10 @@ def test_gaze_at_each_cell_of_a_scaled_display_lands_in_that_cell(gazelab):
     assert [[c.holds(*at) for c in cells].index(True) for at in gaze] == [*range(24)] * 3
 
 
-def test_recording_goes_on_through_an_outage(gazelab, emulator):
+def test_recording_goes_on_through_an_outage(gazelab, request):
+    emulator = Emulator(rate_hz=150, product="GP3")
+    request.addfinalizer(emulator.stop)
+
     def unplug():
         wait_for(lambda: list(Path("data").glob("*/part-1/samples.bin")))
         emulator.stop()

@@ -153,20 +153,19 @@ def test_images_of_unknown_concepts_are_labelled_too(gazelab):
     assert len(table("out", "labels")) == 3 * 8
 
 
-def test_a_session_over_tcp_with_calibration(gazelab, emulator, monkeypatch):
+def test_a_rehearsal_over_tcp_validates_and_finds_the_targets(gazelab, emulator, monkeypatch):
     emulator.point_s = 0.05
-    monkeypatch.setattr("experiment.session.calibration._SETTLE_S", 0.01)
-    monkeypatch.setattr("experiment.session.calibration._MEASURE_S", 0.05)
+    monkeypatch.setattr("experiment.session.calibration._MEASURE_S", 0.3)
     monkeypatch.setattr(gazepoint, "DEFAULT_PORT", emulator.port)  # found without being named
-    protocol = write_protocol(
-        "questionnaire = false\n" + BLOCK + '[[block]]\nscenario="all-in-page"'
-    )
-    gazelab("run", protocol, "--participant", "p", "--autopilot", "--pages", 2, "--seed", 0)
-    sent = [message.fields["ID"] for message in emulator.received]
-    assert sent.count("CALIBRATE_ADDPOINT") == 9 and "CALIBRATE_SHOW" not in sent
-    assert [event["finished"] for event in only_session().events("calibration")] == [True]
+    protocol = write_protocol("questionnaire = false\n" + BLOCK)
+    options = ("--autopilot", "--pages", 3, "--seed", 0, "--screen", "1920x1080")
+    assert "Validation passed" in gazelab("run", protocol, "--participant", "p", *options)
+    assert {event["failed"] for event in only_session().events("calibration")} == {None}
     pages = export(gazelab)
-    assert pages["tracker"].to_list() == ["gazepoint"] * 2 and pages["samples"].min() > 100
+    assert pages["tracker"].to_list() == ["gazepoint"] * 3 and pages["samples"].min() > 100
+    images = table("out", "labels").join(table("out", "aois"), on=["page", "aoi"])
+    chosen = dict(images.group_by("target").agg(pl.col("prediction").mean()).iter_rows())
+    assert chosen[1] > chosen[0] + 0.3
     gazelab("predict", "session", "data", "--out", "again.csv")
     assert table(".", "again").equals(table("out", "labels"))
 

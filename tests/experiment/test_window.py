@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -11,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor
 
-from experiment.screens.canvas import BANNER
+from experiment.screens.canvas import BAD, BANNER, PAPER
 from experiment.session.questionnaire import ITEMS, questionnaire_view
-from tests.helpers import Hands, centre, only_session, table, wait_for, write_protocol
+from tests.helpers import Hands, centre, frozen, kill, only_session, table, wait_for, write_protocol
 
 SIZE = (1280, 800)
 THREE_SCENARIOS = """
@@ -52,9 +51,8 @@ def test_three_scenarios_with_real_clicks_and_the_mouse_as_gaze(xvfb, gazelab):
         hands.click(*centre(page["aois"][23]))
 
         hands.page()
-        hands.process.send_signal(signal.SIGSTOP)
-        time.sleep(0.3)
-        hands.process.send_signal(signal.SIGCONT)
+        with frozen(hands.process.pid):
+            time.sleep(0.3)
         hands.press("F2")
 
         begin_block(hands)
@@ -93,6 +91,7 @@ def test_three_scenarios_with_real_clicks_and_the_mouse_as_gaze(xvfb, gazelab):
 def test_the_target_is_30_px_and_escape_asks_before_it_ends(xvfb):
     with start(xvfb(1400, 900), "best-choice", "sim", "--screen", "1280x800") as hands:
         hands.click_next(after="welcome")
+        hands.see("position")
         hands.click_next(after="calibration")
         hands.see("target", settle_s=0.1)
         dark = np.asarray(hands.screenshot().crop((0, 40, *SIZE)).convert("L")) < 100
@@ -119,10 +118,10 @@ def test_an_outage_pauses_and_a_killed_session_exports(xvfb, emulator, gazelab):
         time.sleep(0.3)
         hands.click(*centre(page["aois"][0]))
         hands.see("lost")
-        assert hands.screenshot().getpixel((2, 2)) != ImageColor.getrgb(BANNER)
+        assert hands.screenshot().getpixel((2, 2)) == ImageColor.getrgb(BANNER)
         emulator.start()
         hands.page()
-        os.kill(hands.process.pid, signal.SIGKILL)
+        kill(hands.process.pid)
         wait_for(lambda: only_session().parts[0].recording.notices[-1]["kind"] == "closed")
     gazelab("export", "data", "--out", "out")
     pages = table("out", "pages")
@@ -131,6 +130,65 @@ def test_an_outage_pauses_and_a_killed_session_exports(xvfb, emulator, gazelab):
         ("crash", 0, 0),
     ]
     assert pages["samples"].min() > 10 and set(pages["session_complete"]) == {0}
+
+
+HEAD = """
+import time
+from pathlib import Path
+from tracker.devices.base import Driver
+from tracker.samples import Reading
+
+class Head(Driver):
+    def open(self):
+        pass
+
+    def read(self, timeout_s):
+        time.sleep(0.015)
+        if Path("away").exists():
+            return [Reading(time.perf_counter())]
+        x = 0.1 if Path("aside").exists() else 0.45
+        places = dict(left_place_x=x, right_place_x=x + 0.14, left_place_y=0.5, right_place_y=0.5)
+        return [Reading(time.perf_counter(), x=0.5, y=0.5, eye_distance_mm=620, **places)]
+"""
+
+
+def test_lost_eyes_hold_the_next_page_until_the_head_is_back_in_place(xvfb):
+    Path("head.py").write_text(HEAD, encoding="utf-8")
+    options = ("--no-calibration", "--pages", 5)
+    with start(xvfb(*SIZE), "best-choice", "driver://head.py", *options) as hands:
+
+        def shows(colour):
+            return (
+                (
+                    np.asarray(hands.screenshot().crop((0, 0, 1280, 700)))
+                    == ImageColor.getrgb(colour)
+                )
+                .all(-1)
+                .any()
+            )
+
+        hands.click_next(after="welcome")
+        begin_block(hands)
+        cell = centre(hands.page()["aois"][0])
+        Path("away").touch()
+        hands.click(*cell)
+        hands.see("position")
+        assert hands.screenshot().getpixel((2, 2)) != ImageColor.getrgb(BANNER)
+        hands.press("space", "Escape")  # Space does not go on without eyes
+        hands.see("quit")
+        hands.press("n")
+        hands.see("position")
+        assert len(hands.log("page")) == 1
+        hands.press("F2")
+        hands.page()
+        hands.click(*cell)
+        hands.see("position")  # F2 holds for one page
+        Path("away").rename("aside")
+        wait_for(lambda: shows(PAPER) and shows(BAD))
+        assert len(hands.log("page")) == 2
+        Path("aside").unlink()
+        hands.page()
+    assert [event["reason"] for event in hands.log("pause")] == ["no eyes"] * 2
 
 
 def test_a_full_reading_session_with_real_keys(xvfb, gazelab):
