@@ -95,12 +95,12 @@ def test_markers_reach_the_tracker_and_do_not_break_pygaze(address, emulator):
     assert not list(gaze.folder.glob("pygaze-2*"))
 
 
-def test_a_shutdown_that_hangs_is_cut_short(address, emulator, monkeypatch):
+def test_a_shutdown_that_hangs_is_cut_short(address, emulator):
     with tracker.connect(address, screen=SCREEN) as gaze:
         gaze.wait_for_samples()
         gaze.mark("last")
         wait_for(lambda: "last" in markers(emulator))
-        monkeypatch.setattr(emulator, "_answer", lambda message: b"")
+        emulator.deaf = True
     assert Recording(gaze.folder).notices[-1]["kind"] == "closed"
     assert "last" in (gaze.folder / "pygaze-1_log.txt").read_text(encoding="utf-8")
 
@@ -113,6 +113,7 @@ def test_open_gaze_loses_no_sample_of_a_fast_tracker(address):
         wait_for(lambda: gaze.count > 600)
     assert set(np.diff(Recording(gaze.folder).samples()["counter"])) == {1}
     assert not notices(gaze, "warning")
+    assert gaze.stand_in == "emulated gaze"
 
 
 SMI_IN_THREES = """

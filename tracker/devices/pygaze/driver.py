@@ -52,6 +52,11 @@ class PyGaze(Driver):
             self._stop_host(timeout_s=0.1)
             raise TimeoutError(f"PyGaze did not connect within {_OPEN_TIMEOUT_S:g} s") from None
         if isinstance(answer, Notice):
+            if answer.details["emulated"] and not self.stand_in:
+                if self._connections:
+                    self.close()
+                    raise ConnectionError("an emulator has taken the tracker's place")
+                self.stand_in = "emulated gaze"
             self._connections += 1
             self._skips.connect(answer.details["rate_hz"])
             return

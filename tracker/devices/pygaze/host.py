@@ -87,7 +87,8 @@ class Host:
         self._broken = False
         # PyGaze leaves it out if the device did not answer.
         rate_hz = BACKENDS[request.kind].states_rate and getattr(tracker, "samplerate", None)
-        self._parent.send(Notice("connected", {"rate_hz": rate_hz}))
+        emulated = windowless.is_emulator(request.kind, tracker)
+        self._parent.send(Notice("connected", {"rate_hz": rate_hz, "emulated": emulated}))
         polling = threading.Thread(target=self._poll, args=(tracker, request), daemon=True)
         polling.start()
         while (mark := self._inbox.get()) is not None:

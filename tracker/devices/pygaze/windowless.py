@@ -23,6 +23,7 @@ _CLASSES = {
     "smi": "SMItracker",
 }
 _MISSING_EXTRA = "This tracker needs PyGaze: pip install '.[pygaze]'."
+_REPLY_S = 2.0
 
 
 class _Nothing:
@@ -50,6 +51,15 @@ def start(kind: str, options: Mapping[str, str], screen: Screen, log_stem: Path)
     tracker = getattr(module, _CLASSES[kind])(display, **arguments)
     tracker.start_recording()
     return tracker
+
+
+def is_emulator(kind: str, tracker: Any) -> bool:
+    """Whether gazelab's own emulator answers. PyGaze's `get_product_id` could wait for 9 s."""
+    if kind != "opengaze":
+        return False
+    client = tracker.opengaze
+    client._send_message("GET", "PRODUCT_ID", maxwait=_REPLY_S)
+    return bool(client._incoming.get("ACK", {}).get("PRODUCT_ID", {}).get("VALUE") == "EMULATOR")
 
 
 def _load(kind: str, options: Mapping[str, str], screen: Screen) -> Any:
