@@ -9,8 +9,8 @@ NewCommand = Callable[[str, str], ArgumentParser]
 """Takes a command's name and summary. `experiment.commands.NAME.main` then runs it."""
 PROTOCOL_HELP = "a built-in name, such as best-choice, or a TOML file"
 _ADDRESSES = (
-    "gazepoint://HOST:PORT, facelab://HOST:PORT, eyelink://HOST, lsl://NAME, pygaze://TYPE, "
-    "replay://FILE, driver://FILE.py, mouse or sim"
+    "gazepoint://HOST:PORT, tobii://, eyelink://HOST, facelab://HOST:PORT, lsl://NAME, "
+    "pygaze://TYPE, replay://FILE, driver://FILE.py, mouse or sim"
 )
 
 
