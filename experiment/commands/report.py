@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from experiment.privacy.making import Result
+from experiment.privacy.records import Workplace, read_record
 from experiment.report.document import written_by
 from experiment.report.methods import counted
 from experiment.report.sections import GENERATOR, INDEX
@@ -39,9 +40,10 @@ def _earlier(paths: list[Path]) -> list[Path]:
 
 
 def _earlier_sessions(out: Path) -> list[Path]:
-    """Only those that the earlier index lists, so a copy that someone keeps beside them stays."""
-    if not (out / INDEX).exists():
-        return []
-    index = (out / INDEX).read_text("utf-8", "replace")
-    linked = {unquote(link) for link in re.findall(r'<a href="(session-[^"]+)"', index)}
-    return [path for path in out.iterdir() if path.name in linked and written_by(path, GENERATOR)]
+    """Only those that the earlier report lists, so a copy that someone keeps beside them stays."""
+    record = read_record(Workplace.of(out, "report").finished_record)
+    listed = set(record.files if record else ())
+    if (out / INDEX).exists():
+        index = (out / INDEX).read_text("utf-8", "replace")
+        listed |= {unquote(link) for link in re.findall(r'<a href="(session-[^"]+)"', index)}
+    return [path for path in out.iterdir() if path.name in listed and written_by(path, GENERATOR)]

@@ -87,9 +87,11 @@ class Results:
 
     def listing(self) -> list[dict[str, Any]]:
         """The newest first. Only what gazelab has named is listed, or can be deleted."""
-        for name, job in list(self._jobs.items()):
-            if not job.running and self._jobs.pop(name, None):
-                _explain_false_start(self._root / name, job)
+        for result, job in list(self._jobs.items()):
+            if not job.running:
+                self._jobs.pop(result, None)
+                with contextlib.suppress(OSError):  # another request is doing the same
+                    _explain_false_start(self._root / result, job)
         rows = []
         for folder in self._root.glob("*"):
             with contextlib.suppress(FileNotFoundError):  # a withdrawal has just removed it

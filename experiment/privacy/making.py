@@ -49,8 +49,8 @@ class Result:
         self.record = Record(kind=kind)
         self.replaces: list[Path] = []
         """Files of an earlier result, which go as this one appears."""
-        self._hidden: list[str] = []
-        """The IDs that its record must not show, since it is pseudonymised."""
+        self._private = False
+        """Whether it is pseudonymised, so that its record must name nobody."""
         self._origin, self._wanted_in, self._name = origin, out, name or kind
         self._lock = contextlib.ExitStack()
         self._place: Workplace | None = None
@@ -60,6 +60,8 @@ class Result:
         self._data_folders: set[Path] = set()
         self._withdrawn_before: set[str] = set()
         self._look_around(origin)
+        self._inherited: list[str] = []
+        """Why the export that it is made from is incomplete."""
         self._unopened = False
         """Whether some sessions did not open, so that it cannot say whose they are."""
         self._moved_in: list[Path] = []
@@ -105,6 +107,11 @@ class Result:
             self._claim(self._new_folders[0])
         self._look_around(*(session.path.parent for session in source.sessions))
         self.hold(held_by_source(source))
+        if source.tables is not None:
+            made_from = finished_records(source.path).values()
+            self._inherited = [sentence for record in made_from for sentence in record.reasons]
+        if self._inherited:
+            (say or self.say)(f"These tables are incomplete: {' '.join(self._inherited)}")
         return source
 
     def hold(self, holds: Holds) -> None:
@@ -116,7 +123,7 @@ class Result:
         self._refuse_withdrawn()
 
     def rename(self, pseudonyms: Mapping[str, str]) -> None:
-        self._hidden = [*pseudonyms, *map(folder_stem, pseudonyms)]
+        self._private = True
         holds = self.record.holds or {}
         self.hold(holdings.merged({pseudonyms[who]: known for who, known in holds.items()}))
 
@@ -223,20 +230,15 @@ class Result:
 
     def _conclude(self) -> None:
         record, source = self.record, self._source
-        damaged = source.damaged if source else []
+        damaged = list(dict.fromkeys([*self._inherited, *(source.damaged if source else [])]))
         record.state = "incomplete" if damaged else "ready"
         # A result gets passed on, so it does not say where on this computer the study lies.
         within = f"{self._origin}{os.sep}"
         record.reasons = [sentence.replace(within, "") for sentence in damaged]
-        if self._hidden and damaged:
-            record.reasons = [
-                f"{len(damaged)} session(s) are damaged or could not be read; the damage table "
-                "and gazelab verify say more."
-            ]
-        if self._hidden and source and source.tables is not None:
-            record.said = []  # what is said of a lab's own tables can quote them
-        telling = [*self._hidden, within] if self._hidden else []
-        record.said = [line for line in record.said if not any(text in line for text in telling)]
+        if self._private and damaged:
+            record.reasons = ["Some sessions are damaged; the damage table says which."]
+        if self._private:
+            record.said = []  # it can quote a lab's own tables and file names
 
     def _fail(self, error: BaseException) -> None:
         """Leaves nothing, but for the reason where a console awaits the result."""

@@ -172,7 +172,7 @@ def _survey(folder: Path, sessions: set[Path]) -> Iterator[Holder]:
         yield from models
         if path in listed or models:
             continue
-        if path.is_dir() and not path.is_symlink():
+        if path.is_dir() and (path.name == RESULTS or not path.is_symlink()):
             yield from _survey(path, sessions)
         elif path.is_file():
             yield Holder("other", path)

@@ -62,7 +62,7 @@ def _tables(folder: Path, paths: dict[str, Path]) -> Iterator[Holder]:
         return
     tables = {"dictionary", *read_any_table(folder / "dictionary.csv", ["table"], [])["table"]}
     names = {f"{table}{suffix}" for table in tables for suffix in SUFFIXES}
-    names |= {SPREADSHEET_COPY, PICTURES, MODELS, DEVICE_SAMPLES}
+    names |= {SPREADSHEET_COPY, PICTURES, MODELS, DEVICE_SAMPLES, "left_out.txt"}
     yield Holder("result", folder, holds, [paths[name] for name in paths if name in names])
 
 
@@ -95,6 +95,7 @@ def _documents(folder: Path, paths: dict[str, Path]) -> Iterator[Holder]:
             links = {unquote(link) for link in re.findall(r'<a href="(session-[^"]+)"', text)}
             beside = [paths[link] for link in sorted(links & ours.keys())]
             holds, partly = merged(*map(_titled, beside)), len(beside) < len(links)
+            holds = holds if links else _titled(paths[name])  # one session's report is its page
             linked |= links
         else:
             beside = _written_with(paths[name], list(paths.values()))
@@ -129,7 +130,7 @@ def _single_files(folder: Path, paths: dict[str, Path]) -> Iterator[Holder]:
         if _top(path).startswith(",".join(list(LABEL_COLUMNS)[:8])):
             yield Holder("result", path, _named_in(path), [path])
         elif path.suffix == ".xlsx" and (holds := _in_workbook(path)):
-            yield Holder("result", path, holds, [path])
+            yield Holder("result", path, holds, [path.with_name(f"{path.stem}_left_out.txt"), path])
 
 
 def _in_workbook(path: Path) -> Holds:

@@ -7,29 +7,24 @@ Nothing is ever copied back.
 import contextlib
 import os
 import platform
-import shutil
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel
-from xxhash import xxh3_64_hexdigest
 
 from experiment.privacy import holdings
 from experiment.privacy.holder import Holder
-from experiment.privacy.records import BACKUP_NOTES, PREFIX, Record, patiently, read_record, remove
-from experiment.session import control, stored
+from experiment.privacy.records import BACKUP_NOTES, PREFIX, Record, read_record, remove
+from experiment.session import control, copies, stored
 from tracker import GazelabError
 from tracker.errors import reason
-from tracker.recording.seal import SEAL
 
 _LOCK = f"{PREFIX}backup"
 _UNFINISHED = f"{PREFIX}copy"
 _EARLIER = f"{PREFIX}earlier"
 _PLACE = "place.json"
 _PATIENCE_S = 60.0
-_BLOCK_BYTES = 1 << 20
 
 
 class Standing(NamedTuple):
@@ -154,14 +149,16 @@ class Backup:
 
     def _waits(self, session: Path, present: bool) -> bool:
         note = read_record(self._note(session))
-        if not (note and note.stamps) or note.stamps[0] != _stamp(session):
+        if not (note and note.stamps) or note.stamps[0] != copies.stamp_of(session):
             return True
-        return present and note.stamps[1] != _stamp(self._target(session), times=False)
+        return present and note.stamps[1] != copies.stamp_of(self._target(session), times=False)
 
     def _spoilt(self, session: Path) -> bool:
         """Whether either has changed in a way that sizes and times do not show."""
         target = self._target(session)
-        return bool(self._problems(session) or _damage(target) or _lacking(session, target))
+        return bool(
+            self._problems(session) or copies.damage_of(target) or copies.lacking(session, target)
+        )
 
     def _leavers_wait(self, present: bool) -> bool:
         withdrawn = holdings.withdrawn(self.data)
@@ -185,24 +182,28 @@ class Backup:
 
     def _copy(self, session: Path) -> bool:
         """The copy is made out of sight, and takes its place only once it has been verified."""
-        who, stamp, target = holdings.identify(session), _stamp(session), self._target(session)
+        who, stamp, target = (
+            holdings.identify(session),
+            copies.stamp_of(session),
+            self._target(session),
+        )
         withdrawn = holdings.withdrawn(self.data, self.folder)
         if withdrawn & {*who.fingerprints}:
             note = Record(kind="backup", holds={who.participant: who.fingerprints})
             note.reasons = [f"{session} is of someone who withdrew; run gazelab withdraw again."]
             return self._keep(note, session, stamp, copied=False)
         new = self.folder / _UNFINISHED / session.name
-        for name in _files(session):
-            _copy_file(session / name, new / name)
-        if _stamp(session) != stamp or control.is_running(session):
+        for name in copies.files_of(session):
+            copies.copy_file(session / name, new / name)
+        if copies.stamp_of(session) != stamp or control.is_running(session):
             raise OSError("it changed meanwhile, and will be copied next time")
-        if _lacking(new, session):
+        if copies.lacking(new, session):
             raise OSError("the copy differs from the original, so check the drive")
         for model in new.glob("*.json"):
             if holdings.held_by_model(model) & withdrawn:
                 Holder("copy", model).erase(self.folder)
-        damage = _damage(new)
-        refusal = _reason_to_keep(target, new, damage) if target.exists() else None
+        damage = copies.damage_of(new)
+        refusal = copies.reason_to_keep(target, new, damage) if target.exists() else None
         note = Record(kind="backup", holds={who.participant: who.fingerprints})
         if earlier := read_record(self._note(session)):  # it may know what a damaged one has lost
             note.holds = holdings.merged(earlier.holds or {}, note.holds or {})
@@ -212,12 +213,12 @@ class Backup:
         if damage:
             note.reasons = [f"{session} is damaged ({damage}), and was backed up as it is."]
         if target.exists():
-            _move(target, self.folder / _EARLIER / target.relative_to(self.folder))
-        _move(new, target)
+            copies.move(target, self.folder / _EARLIER / target.relative_to(self.folder))
+        copies.move(new, target)
         return self._keep(note, session, stamp, copied=not damage)
 
     def _keep(self, note: Record, session: Path, stamp: str, copied: bool) -> bool:
-        note.stamps = [stamp, _stamp(self._target(session), times=False)]
+        note.stamps = [stamp, copies.stamp_of(self._target(session), times=False)]
         note.write(self._note(session))
         if not session.exists():  # it has been withdrawn meanwhile
             remove(self._note(session))
@@ -228,7 +229,7 @@ class Backup:
         earlier = self.folder / _EARLIER
         for session in stored.session_folders(earlier):
             if not (target := self.folder / session.relative_to(earlier)).exists():
-                _move(session, target)
+                copies.move(session, target)
         remove(earlier)
         remove(self.folder / _UNFINISHED)
 
@@ -257,71 +258,3 @@ def _failure(what: str, error: Exception) -> str:
 
 def _mount(folder: Path) -> Path:
     return next((path for path in (folder, *folder.parents) if os.path.ismount(path)), folder)
-
-
-def _files(session: Path) -> list[Path]:
-    """What is hidden belongs to a running program, or to a file manager."""
-    inside = (path.relative_to(session) for path in session.rglob("*") if path.is_file())
-    return sorted(path for path in inside if not any(part[0] == "." for part in path.parts))
-
-
-def _stamp(session: Path, times: bool = True) -> str:
-    """Drives round the times of a copy, so only its sizes count."""
-    facts = ((name.as_posix(), (session / name).stat()) for name in _files(session))
-    listing = [(name, stat.st_size, stat.st_mtime_ns * times) for name, stat in facts]
-    return xxh3_64_hexdigest(ascii(listing).encode())
-
-
-def _damage(session: Path) -> str | None:
-    try:
-        found = stored.Session(session).verify()
-    except (GazelabError, OSError):
-        return "it cannot be opened"
-    return str(found[0]) + f", and {len(found) - 1} more" * (len(found) > 1) if found else None
-
-
-def _reason_to_keep(old: Path, new: Path, damage: str | None) -> str | None:
-    """A session only grows, so a copy that holds anything more than the original is the better."""
-    lacking = _lacking(new, old, grown=True)
-    if damage and (lacking or not _damage(old)):
-        return f"is damaged ({damage})"
-    if lacking and not _damage(old):
-        return f"lacks what {lacking} held"
-    uids = [holdings.identify(path) for path in (old, new)]
-    if not any(one.uid_lost for one in uids) and uids[0].uids != uids[1].uids:
-        return "has the name of another session"
-    return None
-
-
-def _lacking(folder: Path, other: Path, grown: bool = False) -> str | None:
-    """The first of the other's files that is not the same in `folder`, or not its beginning."""
-    for name in _files(other):
-        if not (folder / name).is_file():
-            return name.as_posix()
-        # Each seal notes a withdrawal for itself, and what it vouches for is compared anyway.
-        if name.name == SEAL:
-            continue
-        with (other / name).open("rb") as theirs, (folder / name).open("rb") as ours:
-            if grown and name.name == stored.NOTES:  # a line that was cut short is not kept
-                same = ours.read().startswith(theirs.read().rpartition(b"\n")[0])
-            else:
-                blocks = iter(partial(theirs.read, _BLOCK_BYTES), b"")
-                same = all(ours.read(len(block)) == block for block in blocks)
-                same = same and (grown or not ours.read(1))
-        if not same:
-            return name.as_posix()
-    return None
-
-
-def _copy_file(source: Path, target: Path) -> None:
-    """The drive may be pulled out as soon as the copy is reported."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with source.open("rb") as original, target.open("xb") as copy:
-        shutil.copyfileobj(original, copy, _BLOCK_BYTES)
-        copy.flush()
-        os.fsync(copy.fileno())
-
-
-def _move(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    patiently(lambda: source.rename(target))

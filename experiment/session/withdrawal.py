@@ -12,7 +12,7 @@ from experiment.privacy.holdings import Identity, name_and_number, named_by
 from experiment.session import control, stored
 from experiment.session.backup import Backup
 from experiment.session.folder import folder_stem
-from experiment.session.history import plain_id
+from experiment.session.history import plain_id, starting
 from tracker import GazelabError
 from tracker.errors import reason, suggest
 
@@ -70,17 +70,18 @@ class Withdrawal:
 
         All is found afresh, since results may have been made while the operator thought about it.
         """
-        now = _find(self.data, self.names)
-        if now.summary()["token"] != token:
-            raise GazelabError("Their sessions have changed meanwhile, so nothing was deleted.")
-        try:
-            holdings.mark_withdrawn(self.data, now.leavers.fingerprints)
-            traces.erase(self.data, now.leavers)
-        except OSError as error:
-            raise GazelabError(
-                f"{error.filename or self.data} cannot be deleted ({reason(error)}); close "
-                "whatever has it open, check its permissions, and withdraw them again."
-            ) from error
+        with starting(self.data):  # so that no session of theirs begins or is resumed meanwhile
+            now = _find(self.data, self.names)
+            if now.summary()["token"] != token:
+                raise GazelabError("Their sessions have changed meanwhile, so nothing was deleted.")
+            try:
+                holdings.mark_withdrawn(self.data, now.leavers.fingerprints)
+                traces.erase(self.data, now.leavers)
+            except OSError as error:
+                raise GazelabError(
+                    f"{error.filename or self.data} cannot be deleted ({reason(error)}); close "
+                    "whatever has it open, check its permissions, and withdraw them again."
+                ) from error
         counts = (
             f"{len(now.paths[kind])} {kind[:-1]}(s)" for kind in ("sessions", "results", "models")
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from experiment.privacy import holdings
-from experiment.session import backup, control
+from experiment.session import backup, control, copies
 from experiment.session.notes import add_note
 from experiment.session.stored import Session, session_folders
 from tests.experiment.test_withdrawal import contents, mentioning
@@ -94,12 +94,12 @@ def test_a_damaged_session_with_no_copy_is_saved_as_it_is(gazelab, sessions):
     assert "backed up as it is" in gazelab("backup", fails=True) and all(map(copied, sessions))
 
 
-@pytest.mark.parametrize(("step", "calls"), [("_copy_file", 5), ("_move", 0), ("_move", 1)])
+@pytest.mark.parametrize(("step", "calls"), [("copy_file", 5), ("move", 0), ("move", 1)])
 def test_a_copy_that_is_cut_off_never_looks_whole(gazelab, sessions, monkeypatch, step, calls):
     gazelab("backup")
     before = files(sessions[0])
     add_note(Session(sessions[0]), "later")
-    real, allowed = getattr(backup, step), iter(range(calls))
+    real, allowed = getattr(copies, step), iter(range(calls))
 
     def failing(*paths):
         if next(allowed, None) is None:
@@ -107,7 +107,7 @@ def test_a_copy_that_is_cut_off_never_looks_whole(gazelab, sessions, monkeypatch
         real(*paths)
 
     with monkeypatch.context() as broken:
-        broken.setattr(backup, step, failing)
+        broken.setattr(copies, step, failing)
         assert "Input/output error" in gazelab("backup", "--quick", fails=True)
     assert all(files(path) in (before, files(sessions[1])) for path in session_folders(DRIVE))
     gazelab("backup", "--quick")
@@ -117,6 +117,18 @@ def test_a_copy_that_is_cut_off_never_looks_whole(gazelab, sessions, monkeypatch
 def test_a_drive_that_changes_what_it_is_given_is_noticed(gazelab, sessions, monkeypatch):
     monkeypatch.setattr("shutil.copyfileobj", lambda a, b, _: b.write(a.read()[::-1]))
     assert "copy differs" in gazelab("backup", fails=True) and not session_folders(DRIVE)
+
+
+def test_a_resumed_part_is_added_to_the_copy(gazelab, sessions):
+    log = sessions[0] / "part-1/log.jsonl"
+    unseal(sessions[0])
+    lines = log.read_bytes().splitlines(keepends=True)
+    fifth = next(at for at, line in enumerate(lines) if b'"s1p05"' in line)
+    log.write_bytes(b"".join([*lines[:fifth], lines[-1].replace(b"finished", b"aborted")]))
+    backup.catch_up(DATA, DRIVE)
+    gazelab("resume", sessions[0])
+    gazelab("backup", "--quick")
+    assert copied(sessions[0]) and (DRIVE / sessions[0].name / "part-2").is_dir()
 
 
 def test_a_running_session_is_left_alone(gazelab, sessions):

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from experiment.export.bids.dataset import subject_labels
 from tests.helpers import table
+from tests.sessions import edit_header
 
 
 def problems(folder):
@@ -35,8 +36,9 @@ def sidecar(path):
 def test_sessions_are_valid_and_hold_the_same_gaze(gazelab, simulated_study, emulator):
     shutil.copytree(simulated_study / "sessions", "data")
     Path("rig.toml").write_text("width_mm = 500\nheight_mm = 300\ndistance_mm = 600\n")
-    for who in ("SIM01", "=sim\t01"):
+    for who in ("twin", "=sim\t01"):
         gazelab("record", "--participant", who, "--tracker", emulator.address, "--seconds", 0.3)
+    edit_header(next(Path("data").glob("twin_*")), participant="SIM01")  # as format 1 allowed
     gazelab("export", "data", "--out", "out", "--format", "bids", "--include-simulated")
     assert problems("out") == []
 

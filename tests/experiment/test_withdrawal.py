@@ -128,6 +128,8 @@ def test_a_pseudonymised_record_names_nobody_and_tells_of_damage(gazelab, data):
     record = current_record(Path("hidden"))
     assert (record.state, len(record.holds)) == ("incomplete", 3)
     assert not mentioning("hidden", "sim0", str(Path.cwd()))
+    assert "incomplete" in gazelab("report", "hidden", "--out", "report")
+    assert current_record(Path("report")).state == "incomplete"
 
     gazelab("export", data, "--out", "book", "--format", "xlsx", fails=True)
     assert [sentence[:5] for sentence in current_record(Path("book")).reasons] == ["sim02", "sim01"]
@@ -255,6 +257,20 @@ def test_an_export_from_before_cannot_bring_them_back(gazelab, withdraw, data, s
     said = gazelab("report", simulated_study / "tables", "--out", "data/report", fails=True)
     assert "sim02, who withdrew" in said and not (data / "report").exists()
     gazelab("report", data, "--out", "data/report")
+
+
+@pytest.mark.parametrize("label", ["target", "order"])
+def test_an_unusable_page_teaches_a_model_nothing_even_as_history(gazelab, simulated_study, label):
+    first = pl.col("page") == "s1p01"
+    pages = table(simulated_study / "tables", "pages")
+    unusable = pages.with_columns(usable=pl.when(first).then(0).otherwise("usable"))
+    models, said = [], {}
+    for name, rows in (("marked", unusable), ("without", pages.filter(~first))):
+        shutil.copytree(simulated_study / "tables", name)
+        rows.write_csv(f"{name}/pages.csv")
+        said[name] = gazelab("train", name, "--label", label, "--out", f"{name}.json")
+        models.append(json.loads(Path(f"{name}.json").read_bytes())["sha256"])
+    assert "Left out 4 of 36" in said["marked"] and models[0] == models[1]
 
 
 def test_a_session_that_runs_on_another_computer_is_refused(withdraw, data):
