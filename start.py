@@ -1,10 +1,11 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Installs gazelab into `.venv` beside this file, with all that it needs, and starts it.
 
     python3 start.py              the demo
     python3 start.py test         the tests; further arguments go to pytest
     python3 start.py COMMAND ...  any gazelab command
 
+On Windows, write `py` for `python3`, or double-click this file for the demo.
 This file has to run on whichever Python it finds, with nothing installed.
 """
 
@@ -13,16 +14,27 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import traceback
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = str(BIN / "python")
-VERSIONS = ("3.12", "3.11")
+PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+# The Pythons for which all that gazelab needs comes as wheels; tools/check_wheels.py checks that.
+# On Windows, PsychoPy needs pywinhook, which has none for 3.12.
+VERSIONS = {"win32": ("3.11",), "darwin": ("3.12", "3.11"), "linux": ("3.12", "3.11")}
+COMPILED = "evdev"  # the logger's tests need it on Linux, and it has no wheels
+NO_PYTHON = {
+    "win32": "gazelab needs the 64-bit (x64) Python 3.11 on Windows, as PsychoPy does. Install it "
+    "from python.org, or with 'winget install Python.Python.3.11', and start again. It can stay "
+    "beside any other Python.",
+    "other": "gazelab needs Python 3.11 or 3.12, as PsychoPy does; install one, and start again.",
+}
 
 # Debian's and Ubuntu's packages, by the library or program that each provides.
 LIBRARIES = {
@@ -87,13 +99,32 @@ def install_system(packages: list[str]) -> None:
     )
 
 
+def versions() -> tuple[str, ...]:
+    return VERSIONS.get(sys.platform, VERSIONS["linux"])
+
+
+def suits(*python: str) -> bool:
+    """Neither a 32-bit Python nor Windows' build for Arm has the wheels."""
+    check = (
+        f"import sys, sysconfig; sys.exit('%d.%d' % sys.version_info[:2] not in {versions()} "
+        "or sysconfig.get_platform() in ('win32', 'win-arm64'))"
+    )
+    return succeeds(*python, "-c", check)
+
+
 def find_python() -> list[str]:
-    check = f"import sys; sys.exit('%d.%d' % sys.version_info[:2] not in {VERSIONS})"
-    others = [command for v in VERSIONS for command in ([f"python{v}"], ["py", f"-{v}"])]
+    others = [command for v in versions() for command in ([f"python{v}"], ["py", f"-{v}"])]
     for command in [[sys.executable], *others]:
-        if succeeds(*command, "-c", check):
+        if suits(*command):
             return command
-    sys.exit("gazelab needs Python 3.11 or 3.12, as PsychoPy does; install one, and start again.")
+    sys.exit(NO_PYTHON.get(sys.platform, NO_PYTHON["other"]))
+
+
+def wheel_options() -> list[str]:
+    """Left to itself, pip takes a package's newest release even if it has to compile it."""
+    if sys.platform == "linux" and platform.machine() != "x86_64":
+        return ["--prefer-binary"]  # psychtoolbox has no wheel there
+    return ["--only-binary=:all:", f"--no-binary={COMPILED}"]
 
 
 def install_gazelab(for_tests: bool) -> None:
@@ -104,7 +135,7 @@ def install_gazelab(for_tests: bool) -> None:
     done = stamp.read_text().split() if stamp.exists() and shutil.which(PYTHON) else []
     if wanted in done and ("dev" in done or not for_tests):
         return
-    if not succeeds(PYTHON, "-m", "pip", "--version"):
+    if not (suits(PYTHON) and succeeds(PYTHON, "-m", "pip", "--version")):
         python = find_python()
         if sys.platform == "linux" and not succeeds(*python, "-c", "import ensurepip"):
             install_system(["python3-venv"])
@@ -116,7 +147,7 @@ def install_gazelab(for_tests: bool) -> None:
     print("Installing gazelab. This takes a few minutes, once...", flush=True)
     run(
         *[PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"],
-        *["--editable", ".[dev]" if for_tests else "."],
+        *[*wheel_options(), "--editable", ".[dev]" if for_tests else "."],
         failure="pip could not install gazelab; its message is above.",
     )
     stamp.write_text(wanted + (" dev" if for_tests else ""))
@@ -150,5 +181,33 @@ def main() -> int:
             continue
 
 
+def has_own_window() -> bool:
+    """Whether the terminal closes when we end, as after a double click: it holds only Python."""
+    if sys.platform == "win32":
+        kernel, ids = ctypes.WinDLL("kernel32"), (ctypes.c_ulong * 64)()
+        programs = []
+        for process_id in ids[: kernel.GetConsoleProcessList(ids, len(ids))]:
+            process = kernel.OpenProcess(0x1000, False, process_id)  # to ask about it, no more
+            name = ctypes.create_unicode_buffer(1024)
+            kernel.QueryFullProcessImageNameW(process, 0, name, ctypes.byref(ctypes.c_ulong(1024)))
+            kernel.CloseHandle(process)
+            programs.append(Path(name.value).name.lower())
+        return bool(programs) and all(program.startswith("py") for program in programs)
+    return False
+
+
+def main_then_wait() -> int:
+    """Keeps a window of our own open, so that an error or the results' place can be read."""
+    status = 1
+    try:
+        status = main()
+    except SystemExit as failure:
+        print(failure.code, file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    input("Press Enter to close this window.")
+    return status
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main_then_wait() if has_own_window() and sys.stdin.isatty() else main())
