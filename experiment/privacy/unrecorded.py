@@ -4,6 +4,7 @@ Each is known by what gazelab writes into it, and whom it holds is read from its
 """
 
 import contextlib
+import filecmp
 import html
 import json
 import re
@@ -93,9 +94,12 @@ def _documents(folder: Path, paths: dict[str, Path]) -> Iterator[Holder]:
             continue
         if ours[name]:
             links = {unquote(link) for link in re.findall(r'<a href="(session-[^"]+)"', text)}
+            # The report of one session is that session's page, under both names.
+            links = links or {
+                one for one in ours if filecmp.cmp(paths[one], paths[name], shallow=False)
+            }
             beside = [paths[link] for link in sorted(links & ours.keys())]
             holds, partly = merged(*map(_titled, beside)), len(beside) < len(links)
-            holds = holds if links else _titled(paths[name])  # one session's report is its page
             linked |= links
         else:
             beside = _written_with(paths[name], list(paths.values()))

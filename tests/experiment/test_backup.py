@@ -7,6 +7,7 @@ from experiment.privacy import holdings
 from experiment.session import backup, control, copies
 from experiment.session.notes import add_note
 from experiment.session.stored import Session, session_folders
+from tests.experiment.test_faults import SIM, interrupt_at
 from tests.experiment.test_withdrawal import contents, mentioning
 from tests.sessions import unseal
 
@@ -119,16 +120,14 @@ def test_a_drive_that_changes_what_it_is_given_is_noticed(gazelab, sessions, mon
     assert "copy differs" in gazelab("backup", fails=True) and not session_folders(DRIVE)
 
 
-def test_a_resumed_part_is_added_to_the_copy(gazelab, sessions):
-    log = sessions[0] / "part-1/log.jsonl"
-    unseal(sessions[0])
-    lines = log.read_bytes().splitlines(keepends=True)
-    fifth = next(at for at, line in enumerate(lines) if b'"s1p05"' in line)
-    log.write_bytes(b"".join([*lines[:fifth], lines[-1].replace(b"finished", b"aborted")]))
-    backup.catch_up(DATA, DRIVE)
-    gazelab("resume", sessions[0])
+def test_a_resumed_part_is_added_to_the_copy(gazelab, sessions, monkeypatch):
+    interrupt_at(monkeypatch, [2])
+    gazelab("run", "best-choice", *SIM, "--pages", 3)
+    (session,) = {*session_folders(DATA)} - {*sessions}
+    gazelab("backup")
+    gazelab("resume", session)
     gazelab("backup", "--quick")
-    assert copied(sessions[0]) and (DRIVE / sessions[0].name / "part-2").is_dir()
+    assert copied(session) and (DRIVE / session.name / "part-2").is_dir()
 
 
 def test_a_running_session_is_left_alone(gazelab, sessions):
