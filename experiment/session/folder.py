@@ -8,7 +8,7 @@ import secrets
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -54,6 +54,7 @@ class SessionFolder:
         self.part = path / stored.part_name(len(stored.parts(path)) + 1)
         self.part.mkdir()
         self._running = ExitStack()
+        self._running.callback(_remove, self.part / control.RUNNING)
         self._running.enter_context(control.held(self.part / control.RUNNING))
         self.painter = ThreadPoolExecutor(1)
         """Draws and compresses pictures, off the display's thread."""
@@ -144,3 +145,8 @@ class SessionFolder:
         self._files.close()
         self._running.close()
         shutil.rmtree(self.part if len(stored.parts(self.path)) > 1 else self.path)
+
+
+def _remove(lock: Path) -> None:
+    with suppress(OSError):  # on Windows, somebody may be looking at it
+        lock.unlink()

@@ -1,10 +1,10 @@
 """Reads one run of a session: its log, its notices and its samples."""
 
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -13,11 +13,8 @@ from experiment.session.course import GAZE_FIELDS, Course, Run, ShownPage, page_
 from tracker import recording
 from tracker.recording.lines import Event, Lines
 from tracker.recording.reader import Recording, Rows, Samples, UnreadableError
-from tracker.recording.seal import ALTERED, CUT
+from tracker.recording.seal import ALTERED, CUT, Seal
 from tracker.samples import SAMPLE_TYPES
-
-if TYPE_CHECKING:
-    from experiment.session.stored import Session
 
 LOG = "log.jsonl"
 UNSAVED_S = 2.0
@@ -26,9 +23,12 @@ _FORMAT_1_TYPES = dict(list(SAMPLE_TYPES.items())[:17])
 
 
 class Part:
-    def __init__(self, path: Path, session: "Session") -> None:
+    def __init__(
+        self, path: Path, seal: Seal, header: Mapping[str, Any], load: Callable[[], Course]
+    ) -> None:
+        """`seal` and `header` are the session's, and `load` reads all its parts, once."""
         self.path = path
-        self._session, self._seal = session, session.seal
+        self._seal, self._header, self._load = seal, header, load
         self._run = Run()
         self._log: list[Event] = []
         self._notices: list[Event] = []
@@ -42,17 +42,17 @@ class Part:
 
     @property
     def run(self) -> Run:
-        self._session.load()
+        self._load()
         return self._run
 
     @property
     def log(self) -> list[Event]:
-        self._session.load()
+        self._load()
         return self._log
 
     @property
     def notices(self) -> list[Event]:
-        self._session.load()
+        self._load()
         return self._notices
 
     @property
@@ -69,12 +69,8 @@ class Part:
         try:
             return Recording(self.path, self._seal)
         except UnreadableError:
-            self.header_lost, session = True, self._session
-            header = {
-                "started": session.header["started"],
-                "screen": asdict(session.screen),
-                "sample_types": session.header.get("sample_types", _FORMAT_1_TYPES),
-            }
+            self.header_lost = True
+            header = {"sample_types": _FORMAT_1_TYPES, **self._header}
             return Recording(self.path, self._seal, header)
 
     def begin(self, course: Course) -> None:
@@ -118,7 +114,7 @@ class Part:
 
     def read_samples(self) -> Rows:
         """All that are sound. The pages get their gaze from them, and damage is noted."""
-        run, plain = self.run, self._session.protocol is None
+        run, plain = self.run, self._header["protocol"] is None
         rows = self.recording.rows(hindsight=plain)
         t_s, logged_s = rows.samples["t_s"], run.last_s
         if len(t_s):
@@ -134,10 +130,11 @@ class Part:
         return rows
 
     def _add_whole_page(self, start_s: float, end_s: float) -> None:
-        session = self._session
-        columns = {"order": session.header["pages_before"] + 1, "complete": int(session.complete)}
-        page = ShownPage(page_name(session.number, 1), self._run, start_s, columns, ended_s=end_s)
-        session.course.add_page(page)
+        course, header = self._load(), self._header
+        complete = course.finished if self._log else self.closed
+        columns = {"order": header["pages_before"] + 1, "complete": int(complete)}
+        name = page_name(header["session"], 1)
+        course.add_page(ShownPage(name, self._run, start_s, columns, ended_s=end_s))
 
     def _check_samples(self, rows: Rows, logged_s: float) -> None:
         lost = rows.lost_spans_s()
@@ -148,7 +145,7 @@ class Part:
         for page in self._run.pages:
             assert page.gaze
             # The whole of a plain recording is one page, however little of it is left.
-            span = (page.onset_s, page.end_s) if self._session.protocol else (-inf, inf)
+            span = (page.onset_s, page.end_s) if self._header["protocol"] else (-inf, inf)
             page.damaged |= any(start < span[1] and span[0] < end for start, end in lost)
             seen, checksum = page.seen_live or (-1, 0)
             if page.gaze.samples < seen:

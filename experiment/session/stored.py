@@ -71,7 +71,6 @@ class Session:
         self._notes_lost = False
         folders = parts(path)
         self._plain = not (folders or (path / HEADER).exists() or self.seal.copy(path / HEADER))
-        self.parts = [Part(folder, self) for folder in ([path] if self._plain else folders)]
         try:
             self._take_header(self._read_header())
         except UnreadableError:
@@ -79,6 +78,8 @@ class Session:
                 raise
             self.identified = False
             self._take_header(header)
+        folders = [path] if self._plain else folders
+        self.parts = [Part(folder, self.seal, self.header, self.load) for folder in folders]
 
     def _read_header(self) -> dict[str, Any]:
         if not self._plain:
@@ -108,10 +109,10 @@ class Session:
         named = _FOLDER.fullmatch(self.path.resolve().name)
         if not named:
             return None
-        for part in self.parts:
+        for part in parts(self.path):
             with contextlib.suppress(UnreadableError):
-                found = Recording(part.path, self.seal)
-                pages = [e for e in read_entries(part.path / LOG) if e["kind"] == "page"]
+                found = Recording(part, self.seal)
+                pages = [e for e in read_entries(part / LOG) if e["kind"] == "page"]
                 return found.header | {
                     "format": 1,
                     "participant": named[1],
