@@ -174,7 +174,9 @@ def test_a_scripts_recording_is_sealed_with_all_that_the_device_sent(gazelab, em
     gazelab("export", "data", "--out", "whole")
     zero(gaze.folder / "device-1.csv", 20_000)
     assert exported(gazelab, "device-1.csv")["usable"].to_list() == [1]
-    whole, rest = (pl.read_csv(f"{out}/device_samples/session-001.csv") for out in ("whole", "out"))
+    whole, rest = (
+        pl.read_csv(next(Path(out).glob("device_samples/*"))) for out in ("whole", "out")
+    )
     assert len(whole) / 2 < len(rest) < len(whole)
     assert rest["CNT"].is_in(whole["CNT"].implode()).all()
     assert rest.join(whole, on=["CNT", "session_ms"], how="anti").is_empty()
