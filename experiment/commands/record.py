@@ -3,7 +3,14 @@
 from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
 
-from experiment.commands.setup import admit, find_tracker, measured, offer_simulator, sharing
+from experiment.commands.setup import (
+    admit,
+    backing_up,
+    find_tracker,
+    measured,
+    offer_simulator,
+    sharing,
+)
 from experiment.display import has_screen
 from experiment.display.monitors import find_monitor
 from experiment.session.control import this_process
@@ -47,12 +54,13 @@ def main(args: Namespace) -> None:
             undo.pop_all()
         return folder, gaze
 
-    folder, gaze = connect(devices.stand_in(address))
-    with closing(folder), closing(Terminal()) as terminal, relaying(gaze, terminal):
-        note = f" SIMULATED: {gaze.stand_in}." if gaze.stand_in else ""
-        terminal.say(f"Recording {args.seconds:g} s in {folder.path}.{note}")
-        _wait(gaze, args.seconds, terminal, GazeWatch(gaze, folder.log, terminal.say))
-        folder.log("end", gaze.now_s(), reason="finished")
+    with backing_up(args.data, rig.backup):
+        folder, gaze = connect(devices.stand_in(address))
+        with closing(folder), closing(Terminal()) as terminal, relaying(gaze, terminal):
+            note = f" SIMULATED: {gaze.stand_in}." if gaze.stand_in else ""
+            terminal.say(f"Recording {args.seconds:g} s in {folder.path}.{note}")
+            _wait(gaze, args.seconds, terminal, GazeWatch(gaze, folder.log, terminal.say))
+            folder.log("end", gaze.now_s(), reason="finished")
     print(f"Recorded {gaze.count} samples. The results are in {folder.path.resolve()}")
 
 

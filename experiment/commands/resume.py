@@ -1,10 +1,10 @@
 """`gazelab resume`: goes on with an interrupted session, at its next page."""
 
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 
 from experiment.commands.run import choose_monitor, say_where
-from experiment.commands.setup import sharing
+from experiment.commands.setup import backing_up, sharing
 from experiment.session.history import History
 from experiment.session.launch import resume_session
 from experiment.session.options import Options
@@ -48,6 +48,9 @@ def main(args: Namespace) -> None:
         sharing=sharing(args, rig),
         found_stand_in=header.get("stand_in"),
     )
-    with closing(Terminal()) as terminal:
+    backup = rig.backup
+    with suppress(GazelabError):  # a mistake in today's rig file is no reason to stay interrupted
+        backup = Rig.find(None).backup or backup
+    with backing_up(session.path.parent, backup), closing(Terminal()) as terminal:
         session = resume_session(session, options, terminal)
     say_where(session)

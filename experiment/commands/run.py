@@ -3,7 +3,14 @@
 from argparse import Namespace
 from contextlib import closing
 
-from experiment.commands.setup import admit, find_tracker, measured, offer_simulator, sharing
+from experiment.commands.setup import (
+    admit,
+    backing_up,
+    find_tracker,
+    measured,
+    offer_simulator,
+    sharing,
+)
 from experiment.display import Monitor, has_screen
 from experiment.display.monitors import find_monitor
 from experiment.session.launch import run_session
@@ -49,7 +56,7 @@ def main(args: Namespace, take_simulator: bool = False) -> None:
         human_pace=args.human_pace,
         sharing=shared,
     )
-    with closing(Terminal()) as terminal:
+    with backing_up(args.data, rig.backup), closing(Terminal()) as terminal:
         session = run_session(options, history, terminal)
     say_where(session)
 

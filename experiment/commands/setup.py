@@ -2,11 +2,14 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from experiment.display import Monitor
+from experiment.session import backup
 from experiment.session.folder import check_participant
 from experiment.session.history import History
 from experiment.settings.rig import DEFAULT_FILE, Rig, length_mm, publish_place, save_rig
@@ -79,6 +82,20 @@ def admit(data: Path, participant: str, ask: bool = True) -> History:
         if agrees(question) is False:
             raise GazelabError(f"{name} has been used in {data}; choose another ID.")
     return history
+
+
+@contextmanager
+def backing_up(data: Path, folder: Path | None) -> Iterator[None]:
+    """Warns first, and copies the session however it ends. A failed start is not kept waiting."""
+    for warning in backup.standing(data, folder).warnings:
+        print(f"WARNING: {warning}")
+    earlier = set(data.glob("*/part-*"))
+    try:
+        yield
+    finally:
+        if set(data.glob("*/part-*")) - earlier:
+            for line in backup.catch_up(data, folder).lines:
+                print(line)
 
 
 def measured(

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
@@ -141,7 +142,11 @@ def _set_up(
         planned_pages=sum(block.pages for block in plan.blocks),
         memories=ready.memories,
     )
-    note = f" SIMULATED: {options.stand_in}." if simulated else ""
+    note = (
+        f" SIMULATED: {replace(options, found_stand_in=gaze.stand_in).stand_in}."
+        if simulated
+        else ""
+    )
     terminal.say(
         f"Session {folder.header['session']} of {history.participant}: {plan.protocol.name}, "
         f"seed {plan.seed}, in {folder.path}.{note}\n"

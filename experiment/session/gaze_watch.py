@@ -108,7 +108,8 @@ class GazeWatch:
         # On Linux and macOS, the samples' clock stands still while the computer sleeps.
         before_s, self._date_offset_s = self._date_offset_s, _date_offset_s(self._gaze)
         uncounted_s, away_s = self._date_offset_s - before_s, now_s - self._looked_s
-        if away_s <= _ASLEEP_S or self.silent or now_s < self._excused_until_s:
+        # Not `silent`: on waking, acquisition seems to be frozen until it has run again.
+        if away_s <= _ASLEEP_S or self.stopped == "no samples" or now_s < self._excused_until_s:
             return uncounted_s
         first_s = max(self._looked_s, self._heard_s)
         arrivals_s = [first_s, *(sample.arrival_s for sample in samples), now_s]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from experiment.privacy.holdings import refuse_withdrawn_model
 from experiment.scenarios.base import Materials
 from experiment.session import stored
 from experiment.session.conduct import OtherGaze, conduct
@@ -25,6 +26,8 @@ def run_session(
 ) -> stored.Session:
     """Returns the session as stored, whether it was finished or ended early."""
     materials = materials or Materials(options.protocol.images, options.protocol.passages)
+    for model in options.models:
+        refuse_withdrawn_model(model, history.data)
     try:
         return _run(options, history, terminal, materials)
     except OtherGaze as other:

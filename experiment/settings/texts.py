@@ -32,7 +32,7 @@ class Texts(Settings):
         "You can stop at any time by pressing Escape."
     )
     position_title: str = "Find your place"
-    position: str = "This is how the tracker sees your eyes. Move until they are inside the frame."
+    position: str = "Sit comfortably, and follow the advice until the frame turns green."
     position_good: str = "Good. Stay just like that."
     position_no_eyes: str = "Your eyes are not in view. Please face the screen."
     position_back: str = "Move back a little."

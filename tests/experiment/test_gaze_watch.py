@@ -26,8 +26,9 @@ class Bench:
     def __init__(self, monkeypatch):
         self.now_s, self.date_offset_s, self.events = 0.0, 0.0, []
         monkeypatch.setattr(gaze_watch, "_date_offset_s", lambda gaze: self.date_offset_s)
+        self.gaze = SimpleNamespace(now_s=lambda: self.now_s, lost=False)
         self.watch = GazeWatch(
-            SimpleNamespace(now_s=lambda: self.now_s, lost=False),
+            self.gaze,
             lambda kind, t_s, **details: self.events.append((details.get("reason", kind), t_s)),
             lambda text: None,
         )
@@ -96,6 +97,9 @@ def test_sleep_is_stamped_within_the_page_that_was_up(bench, clock_stands_still)
         bench.date_offset_s += 15
     else:
         bench.now_s += 15
+    bench.gaze.lost = True  # until acquisition has woken too
+    bench.run(0.02, sends=False)
+    bench.gaze.lost = False
     bench.run(1)
     assert bench.kinds == ["asleep", "gaze_resumed"] and bench.events[0][1] == pytest.approx(1)
     assert bench.watch.disturbed == "asleep"

@@ -51,7 +51,7 @@ def test_every_task_and_every_way_to_set_a_scale(xvfb, gazelab):
         scales = [Scale(name, name in flipped) for name in columns["scale_order"].split(";")]
         panel = Panel(hands.style, scales)
         hands.press("Right", "Right", "Right", "Left", "Down")
-        hands._xdotool("keydown", "Left", "sleep", 1.6, "keyup", "Left")
+        hands.desk.hold("Left", 1.6)
         hands.press("Down", "Next", "Down", "End", "Right", "Down", "3", "Down", "5")
         hands.click(*panel.grade_box(6, 7).centre)
         hands.press("space")  # one scale is not set yet

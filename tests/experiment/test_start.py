@@ -383,3 +383,15 @@ def test_the_emulator_is_simulated_and_a_real_tracker_is_connected_to_once(gazel
     assert banners == [None, *["SIMULATED SESSION: emulated gaze"] * 2]
     stored = [(s.simulated, s.header.get("group"), len(s.parts)) for s in sessions()]
     assert stored == [(False, 0, 1), (True, 0, 2), (True, None, 1)]
+
+
+def test_each_session_is_backed_up_and_an_absent_drive_is_caught_up_with(gazelab, monkeypatch):
+    Path("rig.toml").write_text('backup = "drive"', encoding="utf-8")
+    end_at(monkeypatch, "cross", 1)
+    out = gazelab("run", "best-choice", *QUICK)
+    assert out.index("is not there") < out.index("Session 1") and not Path("drive").exists()
+    Path("drive").mkdir()
+    assert "Copied 1 session" in gazelab("resume", "data")
+    assert "Copied 1 session" in record_real(gazelab, "q")
+    copies = [Session(path) for path in session_folders(Path("drive"))]
+    assert [(copy.complete, copy.verify()) for copy in copies] == [(True, [])] * 2

@@ -12,7 +12,17 @@ from PIL import Image, ImageColor
 
 from experiment.screens.canvas import BAD, BANNER, PAPER
 from experiment.session.questionnaire import ITEMS, questionnaire_view
-from tests.helpers import Hands, centre, frozen, kill, only_session, table, wait_for, write_protocol
+from tests.helpers import (
+    Hands,
+    centre,
+    frozen,
+    kill,
+    linux_only,
+    only_session,
+    table,
+    wait_for,
+    write_protocol,
+)
 
 SIZE = (1280, 800)
 THREE_SCENARIOS = """
@@ -152,7 +162,7 @@ class Head(Driver):
 """
 
 
-def test_lost_eyes_hold_the_next_page_until_the_head_is_back_in_place(xvfb):
+def test_lost_eyes_and_a_covered_window_hold_the_next_page_back(xvfb):
     Path("head.py").write_text(HEAD, encoding="utf-8")
     options = ("--no-calibration", "--pages", 5)
     with start(xvfb(*SIZE), "best-choice", "driver://head.py", *options) as hands:
@@ -188,7 +198,12 @@ def test_lost_eyes_hold_the_next_page_until_the_head_is_back_in_place(xvfb):
         assert len(hands.log("page")) == 2
         Path("aside").unlink()
         hands.page()
-    assert [event["reason"] for event in hands.log("pause")] == ["no eyes"] * 2
+        with hands.desk.window(0, 0, 40, 40):
+            wait_for(lambda: hands.log("hidden"))
+            hands.click(*cell)
+            hands.see("hidden")
+        hands.page()
+    assert [event["reason"] for event in hands.log("pause")] == ["no eyes", "no eyes", "hidden"]
 
 
 def test_a_full_reading_session_with_real_keys(xvfb, gazelab):
@@ -248,6 +263,7 @@ print(json.dumps(found))
 """
 
 
+@linux_only("uses xdotool")
 def test_pictures_and_clicks_agree_on_a_scaled_display(xvfb):
     environment = os.environ | {"DISPLAY": xvfb(1400, 900)}
     out = subprocess.check_output(
