@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal, NamedTuple
+from threading import RLock
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from PIL.Image import Image
 
@@ -11,6 +11,8 @@ from stimuli.areas import Box, ImageArea
 from stimuli.scenes import Thing
 from stimuli.text import Word
 from tracker.screen import Point
+
+T = TypeVar("T")
 
 
 class Click(NamedTuple):
@@ -118,14 +120,24 @@ class View:
     """What the view asks of a participant, in a form that the simulated one can read."""
     pointer: bool = True
     amends: Amendment | None = None
+    _made: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    _making: RLock = field(default_factory=RLock, init=False, repr=False)
 
-    @cached_property
+    @property
     def picture(self) -> Image:
-        return self.paint()
+        return self._once("picture", self.paint)
 
-    @cached_property
+    @property
     def pixels(self) -> bytes:
-        return as_pixels(self.picture)
+        return self._once("pixels", lambda: as_pixels(self.picture))
+
+    def _once(self, name: str, make: Callable[[], T]) -> T:
+        """In Python 3.11, `cached_property` would hold every view up while one is painted."""
+        with self._making:
+            if name not in self._made:
+                self._made[name] = make()
+        made: T = self._made[name]
+        return made
 
     def prepare(self) -> bytes:
         """Draw the view now, so that the display need not."""

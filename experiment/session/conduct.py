@@ -117,8 +117,10 @@ def _set_up(
     # Only now, so that the window has something to show and reads its keys from the first.
     display = _open_display(options)
     stack.callback(display.close)
-    for place in filter(None, (display.whole_screen, display.place)):
-        gaze.send(place)
+    if display.whole_screen:
+        gaze.send(display.whole_screen)
+    if display.place:
+        gaze.send(display.place)
 
     participant = None
     if options.autopilot or gaze.steerable:

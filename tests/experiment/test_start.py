@@ -16,7 +16,7 @@ from PIL import Image
 from experiment.cli import main
 from experiment.commands import resume, run, setup
 from experiment.display import Display, Monitor
-from experiment.screens.view import ESCAPE, Key
+from experiment.screens.view import ESCAPE, Key, View
 from experiment.session import conduct, launch, runner
 from experiment.session.history import History
 from experiment.session.labelling import Labelling
@@ -395,3 +395,14 @@ def test_each_session_is_backed_up_and_an_absent_drive_is_caught_up_with(gazelab
     assert "Copied 1 session" in record_real(gazelab, "q")
     copies = [Session(path) for path in session_folders(Path("drive"))]
     assert [(copy.complete, copy.verify()) for copy in copies] == [(True, [])] * 2
+
+
+def test_a_view_that_is_slow_to_paint_holds_no_other_up():
+    begun, other_done = threading.Event(), threading.Event()
+    slow = View("slow", lambda: begun.set() or other_done.wait(10))
+    with ThreadPoolExecutor(1) as painter:
+        overtaken = painter.submit(lambda: slow.picture)
+        begun.wait(60)
+        View("quit", lambda: Image.new("RGB", (1, 1))).prepare()
+        other_done.set()
+    assert overtaken.result()
