@@ -35,7 +35,9 @@ def read_ratings(path: Path, say: Callable[[str], None] | None = None) -> pl.Dat
 
 def whole_ratings(table: Table, say: Callable[[str], None] | None) -> pl.DataFrame:
     """As `read_ratings`, with all the table's columns."""
-    grade = pl.col(SCALES).str.extract(rf"^\s*([1-{len(GRADES)}])([.,]0*)?\s*$").cast(pl.Int64)
+    given = pl.col(SCALES).str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+    grades = {float(grade): grade for grade in range(1, len(GRADES) + 1)}
+    grade = given.replace_strict(grades, default=None, return_dtype=pl.Int64)
     ratings = table.cells.with_columns(pl.col(NAMES).str.strip_chars().replace("", None), grade)
     whole = ratings.select(pl.all_horizontal(pl.col(*NAMES, *SCALES).is_not_null())).to_series()
     try:

@@ -31,7 +31,7 @@ class Viewing:
         self.entry, self.page, self.row = entry, entry.page, entry.row
         self.responses = responses
         self.labels = [
-            Label(*map(row.get, ("aoi", "label", "prediction", "probability", "model")))
+            Label(row.get("aoi"), row["label"], row["prediction"], row.get("probability"), "")
             for row in labels
             if row["prediction"] is not None
         ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
@@ -24,9 +25,10 @@ def session_document(
     sitting: Sitting,
     seen: Sequence[Viewing],
     measures: Measures,
-    remarks: Sequence[str] | None = None,
+    link: tuple[str, str],
+    remarks: Sequence[str],
 ) -> Document:
-    """`remarks` are for a session that is the whole study, and say what was left out."""
+    """`link` is the text and file that the menu starts with. `remarks` say what was left out."""
     about = [
         *measures.distinct("protocol"),
         f"{sitting.started:%Y-%m-%d %H:%M}" if sitting.started else None,
@@ -34,9 +36,8 @@ def session_document(
         sitting.software and f"recorded with gazelab {sitting.software}",
     ]
     document = Document(name, " · ".join(filter(None, about)), sections.GENERATOR)
-    if remarks is None:
-        document.link("Study", sections.INDEX)
-    for remark in remarks or ():
+    document.link(link[0], quote(link[1]))
+    for remark in remarks:
         document.paragraph(remark, "bad")
     sections.add_damage(document, measures)
     if not seen:

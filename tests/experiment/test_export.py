@@ -339,7 +339,8 @@ def test_a_session_that_fails_late_leaves_nothing_behind(
     assert str(Path("data/1")) in gazelab(
         "export", "data", "--out", "o", "--format", kind, fails=True
     )
-    everything = b"".join(name.encode() + data for name, data in contents("o").items())
+    files = {name: data for name, data in contents("o").items() if ".gazelab-" not in name}
+    everything = b"".join(name.encode() + data for name, data in files.items())
     assert b"sound" in everything and b"broken" not in everything
 
 

@@ -14,7 +14,6 @@ from experiment.session.notes import add_note, flag_page
 from experiment.session.stored import Session, session_folders
 from tests.browser import browser_page
 from tests.helpers import table
-from tests.sessions import unseal
 
 MARKUP = '</script><img src=x onerror="document.title=1"> $x^$ {{7*7}} 漢'
 
@@ -106,7 +105,7 @@ def test_a_damaged_session_is_named_and_a_damaged_picture_costs_only_itself(gaze
 def test_a_withdrawal_finds_a_report_in_its_default_place(gazelab, sessions):
     gazelab("report", sessions[0].path)
     (result,) = withdrawal.find(Path("data"), "sim01").results
-    assert {path.name for path in result.iterdir()} >= {"index.html", "session-sim01_s1.html"}
+    assert {path.name for path in result.glob("[!.]*")} == {"index.html", "session-sim01_s1.html"}
 
 
 def test_simulated_pages_are_pooled_only_if_asked(gazelab):
@@ -120,17 +119,20 @@ def test_simulated_pages_are_pooled_only_if_asked(gazelab):
 
 def test_only_an_earlier_report_is_replaced(gazelab):
     gazelab("report", write_tables(people=("ann", "Ann", "bob")), "--out", "out")
-    assert len({path.name.lower() for path in Path("out").iterdir()}) == 4
+    assert len({path.name.lower() for path in Path("out").glob("[!.]*")}) == 4
     shutil.copy("out/session-bob.html", "out/session-kept.html")
     gazelab("report", write_tables(people=("cy",)), "--out", "out")
     names = {"index.html", "session-cy.html", "session-kept.html"}
-    assert {path.name for path in Path("out").iterdir()} == names
+    assert {path.name for path in Path("out").glob("[!.]*")} == names
+    gazelab("report", write_tables(people=("di",)), "--out", "out")
+    assert not Path("out/session-cy.html").exists()
+    gazelab("report", write_tables(people=("cy",)), "--out", "out")
     for name in ("session-cy.html", "index.html"):
         Path("out", name).write_text("mine")
         assert name in gazelab("report", "tables", "--out", "out", fails=True)
         assert Path("out", name).read_text() == "mine"
     assert "is a file" in gazelab("report", "tables", "--out", "out/index.html", fails=True)
-    assert {path.name for path in Path("out").iterdir()} == names
+    assert {path.name for path in Path("out").glob("[!.]*")} == names
 
 
 def test_page_labels_are_scored_however_they_are_spelled(gazelab):
@@ -276,16 +278,17 @@ def test_a_duration_below_zero_is_not_summed(gazelab):
     assert "ann 2 1 2.0 " in words("out/index.html")
 
 
-def test_sessions_that_crashed_early_are_reported(gazelab, sessions):
+def test_sessions_whose_logs_end_early_are_reported(gazelab, sessions):
     for session, pages in zip(sessions, (0, 2), strict=True):
-        unseal(session.path)
+        (session.path / "part-1/notices.jsonl").write_text("")
         log = session.path / "part-1/log.jsonl"
         lines = log.read_text("utf-8").splitlines(keepends=True)
         onsets = [i for i, line in enumerate(lines) if json.loads(line)["kind"] == "page"]
         log.write_text("".join(lines[: onsets[pages - 1] + 1 if pages else onsets[0]]), "utf-8")
-    gazelab("report", "data", "--out", "out")
+    gazelab("report", "data", "--out", "out", fails=True)
     assert "shows no pages" in words("out/session-sim01_s1.html")
     assert "Worst target" in words("out/session-sim01_s1.html")
     assert "did not reach its end" in words("out/session-sim02_s1.html")
     assert "cut short: 1" in words("out/index.html")
-    assert "1 session" in gazelab("report", sessions[0].path, "--out", "out")
+    gazelab("report", sessions[0].path, "--out", "out", fails=True)
+    assert "shows no pages" in words("out/index.html")
