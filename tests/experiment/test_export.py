@@ -341,7 +341,8 @@ def test_a_session_that_fails_late_leaves_nothing_behind(
     )
     files = {name: data for name, data in contents("o").items() if ".gazelab-" not in name}
     everything = b"".join(name.encode() + data for name, data in files.items())
-    assert b"sound" in everything and b"broken" not in everything
+    # The one mention is its row of the damage table.
+    assert b"sound" in everything and everything.count(b"broken") == 1
 
 
 def test_workers_give_the_same_files(gazelab, simulated_study, monkeypatch):
