@@ -48,7 +48,7 @@ def general_answers(
     readings: Sequence[Reading], arrivals_s: Sequence[float], malformed: int
 ) -> Iterator[Answer]:
     yield Answer("Samples arrive", len(readings) > 2, f"{len(readings)} in {LISTEN_S:g} s")
-    yield Answer("Every message is understood", not malformed, f"{malformed} were not")
+    yield Answer("Every message is understood", not malformed, f"{malformed} malformed")
     if len(readings) > 2:
         yield from _times(readings, arrivals_s)
         yield from _eyes(readings)
@@ -70,7 +70,7 @@ def _times(readings: Sequence[Reading], arrivals_s: Sequence[float]) -> Iterator
         halves = timed[: len(timed) // 2], timed[len(timed) // 2 :]
         first_s, last_s = (min(at - device_s for device_s, at in half) for half in halves)
         backwards = sum(b[0] < a[0] for a, b in pairwise(timed))
-        found = f"it lost {(last_s - first_s) * 1000:.1f} ms, and stepped back {backwards} times"
+        found = f"{abs(last_s - first_s) * 1000:.1f} ms off ours, with {backwards} steps back"
         yield Answer(assumption, abs(last_s - first_s) < 0.1 and not backwards, found)
 
     ages_s = [at - r.host_s for r, at in zip(readings, arrivals_s, strict=True)]
@@ -78,7 +78,7 @@ def _times(readings: Sequence[Reading], arrivals_s: Sequence[float]) -> Iterator
     if ages_s := [age_s for age_s in ages_s if not isnan(age_s)]:
         true = -MAX_EARLY_S <= min(ages_s) <= MAX_LATENCY_S
         found = f"samples are {min(ages_s) * 1000:.1f} ms old at the least"
-        yield Answer(assumption, true or None, found if true else "no, so its own clock is aligned")
+        yield Answer(assumption, true, found if true else "its own clock is aligned instead")
     else:
         yield Answer(assumption, None, "it gives none, so its own clock is aligned")
 

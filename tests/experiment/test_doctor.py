@@ -74,6 +74,7 @@ def test_a_report_names_each_quirk_and_nobody_and_can_be_replayed(report, gazela
         assert (emulator.marker, len(emulator.points), emulator.started) == (marker, 5, False)
         assert emulator.timing_s == {"CALIBRATE_DELAY": 0.5, "CALIBRATE_TIMEOUT": 1.5}
     assert {a["assumption"] for a in saved["answers"] if a["holds"] is False} == {
+        "Its stamps are on this computer's clock",
         "TIME_TICK counts at TIME_TICK_FREQUENCY",
         "SCREEN_SIZE can be set",
         "A marker with quotation marks and brackets stays whole",

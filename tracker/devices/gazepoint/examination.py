@@ -70,7 +70,7 @@ class Examination:
         off = [
             g for g in FIELD_GROUPS if _number(self._ask("GET", f"ENABLE_SEND_{g}"), "STATE") != 1
         ]
-        found = f"it lacks {', '.join(off)}" if off else "all of them"
+        found = f"it does not have {', '.join(off)}" if off else "all of them"
         yield Answer("It sends the groups of fields for gaze", not {*off} & {*GAZE_GROUPS}, found)
 
     def _clock(self, records: Sequence[Record], rate_hz: float) -> Iterator[Answer]:
