@@ -103,7 +103,9 @@ class Result:
         self._source = source = Source(self._origin, with_simulated, say or self.say)
         self._unopened = bool(source.damaged)
         if not self._place:
-            self._new_folders = [_default_folder(source, self.record.kind)]
+            results, subject = _default_place(source)
+            missing = _missing(results)
+            self._new_folders = [new_folder(results, f"{self.record.kind}_{subject}"), *missing]
             self._claim(self._new_folders[0])
         self._look_around(*(session.path.parent for session in source.sessions))
         self.hold(held_by_source(source))
@@ -131,7 +133,7 @@ class Result:
         if out.is_file():
             raise GazelabError(f"{out} is a file; --out names the folder for the result's files.")
         place = Workplace.of(out, self._name)
-        self._new_folders += [path for path in (out, *out.parents) if not path.exists()]
+        self._new_folders += _missing(out)
         self._look_around(out)
         try:
             place.path.mkdir(parents=True, exist_ok=True)
@@ -279,7 +281,12 @@ def _sentence(error: BaseException) -> str:
     return "It was interrupted."
 
 
-def _default_folder(source: Source, kind: str) -> Path:
+def _missing(folder: Path) -> list[Path]:
+    return [path for path in (folder, *folder.parents) if not path.exists()]
+
+
+def _default_place(source: Source) -> tuple[Path, str]:
+    """The folder of results, and what the result is called there."""
     study = source.path.resolve()
     if source.tables is not None:
         data, subject = DEFAULT_DATA, folder_stem(study.name)
@@ -287,4 +294,4 @@ def _default_folder(source: Source, kind: str) -> Path:
         data, subject = study.parent, f"{folder_stem(first.participant)}-s{first.number}"
     else:
         data, subject = study, "study"
-    return new_folder(data / RESULTS, f"{kind}_{subject}")
+    return data / RESULTS, subject
