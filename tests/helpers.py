@@ -189,9 +189,6 @@ class Hands:
     def press(self, *keys):
         self.desk.press(*keys)
 
-    def _xdotool(self, *arguments):
-        self.desk.run("xdotool", *arguments)
-
     def screenshot(self):
         return self.desk.screenshot()
 
