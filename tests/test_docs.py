@@ -117,7 +117,7 @@ def test_the_readme_runs_a_study(gazelab):
     )
     assert "no use" in gazelab("check", "reading", "--model", "lab-model.json", fails=True)
 
-    (withdraw,) = [w for w in commands(ROOT / "docs/operators.md") if w[0] == "withdraw"]
+    (withdraw,) = [w for w in commands(ROOT / "docs/privacy.md") if w[0] == "withdraw"]
     assert "lab-model.json" in gazelab(*withdraw, "--yes")
     assert not any(path.name.startswith("P01") for path in session_folders(Path("data")))
 
