@@ -7,6 +7,7 @@ Nothing is ever copied back.
 import contextlib
 import os
 import platform
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -112,18 +113,20 @@ class Backup:
                 raise GazelabError("another program is using it")
             self._recover()
             self._withdraw(outcome)
-            copied = 0
+            copied, failures = 0, Counter[str]()
             for session in self._ended() if copying else []:
                 try:
                     if self._waits(session, present=True) or (thorough and self._spoilt(session)):
                         copied += self._copy(session)
                     outcome.warnings += self._problems(session)
                 except OSError as error:
-                    outcome.warnings.append(_failure(f"{session.name} was not backed up", error))
+                    failures[reason(error)] += 1
                 finally:
                     with contextlib.suppress(OSError):
                         self._recover()
             self._withdraw(outcome)
+        for why, count in failures.items():
+            outcome.warnings.append(_failure(f"{count} session(s) were not backed up", why))
         if copied:
             near = self.folder.stat().st_dev == self.data.stat().st_dev
             where = f"{self.folder}{', on the same drive as the data,' * near}"
@@ -239,7 +242,9 @@ def standing(data: Path, folder: Path | None) -> Standing:
     try:
         return Backup(data, folder).standing() if folder else Standing(False, 0, [])
     except OSError as error:
-        return Standing(False, 0, [_failure(f"The backup {folder} cannot be checked", error)])
+        return Standing(
+            False, 0, [_failure(f"The backup {folder} cannot be checked", reason(error))]
+        )
 
 
 def catch_up(data: Path, folder: Path | None, thorough: bool = False) -> Outcome:
@@ -248,12 +253,12 @@ def catch_up(data: Path, folder: Path | None, thorough: bool = False) -> Outcome
         return Backup(data, folder).catch_up(thorough) if folder else Outcome()
     except (OSError, GazelabError) as error:
         return Outcome(
-            warnings=[_failure(f"The backup {folder} was not brought up to date", error)]
+            warnings=[_failure(f"The backup {folder} was not brought up to date", reason(error))]
         )
 
 
-def _failure(what: str, error: Exception) -> str:
-    return f"{what} ({reason(error)}); gazelab backup tries again."
+def _failure(what: str, why: str) -> str:
+    return f"{what} ({why}); gazelab backup tries again."
 
 
 def _mount(folder: Path) -> Path:

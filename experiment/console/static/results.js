@@ -65,7 +65,7 @@ export async function resultsView() {
         error && h("div", h("span.bad", error)),
       ),
       h("td.clip", when(made)),
-      h("td.clip", running ? h(".row", h("span.spinner"), "Being made") : badge(...ENDINGS[state])),
+      h("td.clip", running ? [h("span.spinner"), " Being made"] : badge(...ENDINGS[state])),
       h("td", h(".row.end", actions)),
     );
   }
