@@ -41,11 +41,18 @@ class ClockMap:
 
     def to_host(self, device_s: float, arrival_s: float, host_s: float = nan) -> float:
         """The sample's time on the host, which is never after its arrival."""
-        if isnan(device_s):
-            if isnan(host_s):
-                return arrival_s
-            device_s = host_s
         step_s, host_step_s = device_s - self._device_s, host_s - self._host_s
+        if (  # nearly every stamped sample, which this spares the calls below
+            self.timed_by == BY_HOST_STAMP
+            and 0.0 < step_s < JUMP_S
+            and 0.0 < host_step_s < JUMP_S
+            and 0.0 <= arrival_s - host_s <= MAX_LATENCY_S
+        ):
+            self._device_s, self._host_s, self._late_since_s = device_s, host_s, inf
+            self._moved_s, self._repeats = arrival_s, 0
+            return host_s
+        if isnan(device_s):
+            return arrival_s if isnan(host_s) else self.to_host(host_s, arrival_s, host_s)
         self._device_s, self._host_s = device_s, host_s
         if step_s:
             self._moved_s, self._repeats = arrival_s, 0

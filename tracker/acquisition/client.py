@@ -51,6 +51,7 @@ class Gaze(ABC):
         """Whether `Follow` commands steer the eyes."""
         self._ring = Ring()
         self._drained = 0
+        self._newest = 0, self._ring.read(0)
         self._notices: deque[Notice] = deque(maxlen=1000)
 
     def now_s(self) -> float:
@@ -72,7 +73,9 @@ class Gaze(ABC):
         count = self._ring.count
         if not count:
             return None
-        sample = self._ring.read(count - 1)
+        if (newest := self._newest)[0] != count:  # a loop asks far more often than samples come
+            newest = self._newest = count, self._ring.read(count - 1)
+        sample = newest[1]
         fresh_s = sample.t_s
         if sample.timed_by == BY_HOST_STAMP:  # then the tracker's own delay shows, and is no fault
             fresh_s += MAX_LATENCY_S

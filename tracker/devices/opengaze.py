@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from math import isinf, isnan, nan
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tracker.samples import NO_COUNTER, Reading
 
@@ -38,7 +38,8 @@ _FLAGS = (
 )
 
 
-Texts = tuple[str, ...]
+Texts = tuple[Any, ...]
+"""A record's values, as text or as bytes."""
 
 
 class Message(NamedTuple):
@@ -56,13 +57,13 @@ def encode(tag: str, **fields: object) -> bytes:
 class Record(Mapping[str, str]):
     """A record's fields. Whoever needs them takes them apart, off the reading thread."""
 
-    __slots__ = ("_names", "_text")
+    __slots__ = ("_line", "_names")
 
-    def __init__(self, names: tuple[str, ...], text: str) -> None:
-        self._names, self._text = names, text
+    def __init__(self, names: tuple[str, ...], line: bytes) -> None:
+        self._names, self._line = names, line
 
     def values(self) -> list[str]:  # type: ignore[override]
-        return self._text.split('"')[1::2]
+        return self._line.decode("utf-8", "replace").split('"')[1::2]
 
     def __getitem__(self, name: str) -> str:
         if name not in self._names:
@@ -83,7 +84,7 @@ class Decoder:
         self._rest = b""
         self._frame: list[str] = []
         self._names: tuple[str, ...] = ()
-        self._usual: tuple[re.Pattern[str], _Layout] | None = None
+        self._usual: tuple[re.Pattern[bytes], _Layout] | None = None
 
     def lone_record(self, data: bytes, tick_s: float) -> Reading | None:
         """The quick way, for the usual read: one plain record like the last. Otherwise `feed`.
@@ -94,8 +95,8 @@ class Decoder:
             return None
         pattern, layout = self._usual
         try:
-            if found := pattern.fullmatch(text := data.decode()):
-                return layout.reading(found.groups("nan"), Record(self._names, text), tick_s, float)
+            if found := pattern.fullmatch(data):
+                return layout.reading(found.groups("nan"), Record(self._names, data), tick_s, float)
         except ValueError:
             pass
         return None
@@ -191,7 +192,7 @@ class _Layout:
         """An invalid measurement repeats an old value or holds zero, so it is not even read."""
         if not self._at.keys() & {"BPOGV", "LPOGV", "RPOGV"}:
             raise ValueError("it has no gaze fields")
-        valid = {flag for flag, text in zip(self._flags, flags, strict=True) if text == "1"}
+        valid = {flag for flag, text in zip(self._flags, flags, strict=True) if text in ("1", b"1")}
         unused = "PUPILD" if "LPMM" in self._at else "PMM"
         names = [name * (flag in valid) for name, flag in _FLAGS if not name.endswith(unused)]
         getter = itemgetter(*(self._at.get(name, -1) for name in ["TIME", "TIME_TICK", *names]))
@@ -203,14 +204,14 @@ class _Layout:
 _layout = lru_cache(64)(_Layout)
 
 
-def _pattern(frame: list[str], names: tuple[str, ...]) -> tuple[re.Pattern[str], _Layout]:
+def _pattern(frame: list[str], names: tuple[str, ...]) -> tuple[re.Pattern[bytes], _Layout]:
     """For a whole line in this frame. It captures only what a reading needs, if that is plain."""
     needed = {"CNT", "TIME", "TIME_TICK", *(name for pair in _FLAGS for name in pair)}
     plain = dict.fromkeys(needed, r'"([-.0-9]{1,30}+)"') | {"CNT": '"([0-9]{1,18}+)"'}
     values = (plain.get(name, r'"[^"&\n]*+"') for name in names)
     text = "".join(re.escape(before) + value for before, value in zip(frame, values, strict=False))
     never = "((?!))?"  # gives the extra "nan"
-    pattern = re.compile(f"{text}{re.escape(frame[-1])}\n{never}")
+    pattern = re.compile(f"{text}{re.escape(frame[-1])}\n{never}".encode())
     return pattern, _layout(tuple(name for name in names if name in needed))
 
 
