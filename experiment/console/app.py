@@ -8,6 +8,7 @@ from aiohttp import web
 from pydantic import Field
 
 from experiment.console import choices
+from experiment.console.backups import Backups
 from experiment.console.catalogue import Catalogue
 from experiment.console.launcher import Launcher
 from experiment.console.live import Live
@@ -30,6 +31,7 @@ class Console:
         self._launcher = launcher = Launcher(catalogue, rig_file)
         self._live = Live(catalogue, launcher)
         self._results = results = Results(catalogue, server.area("report"))
+        backups = Backups(catalogue, launcher)
         rig = RigDesk(rig_file, data, launcher)
         self._ratings = ratings = RatingSite(server.area("rate"), data)
         calls: dict[str, Callable[..., object]] = {
@@ -46,6 +48,8 @@ class Console:
             "loss": catalogue.loss,
             "withdrawal": self._withdrawal,
             "withdraw": self._withdraw,
+            "backup": backups.look,
+            "back-up": backups.verify,
             "rig": rig.read,
             "save-rig": rig.save,
             "save-rig-text": rig.save_text,
@@ -66,7 +70,7 @@ class Console:
         self.area.get("picture", self._picture)
         self.area.get("sample/{file}", ratings.picture)
         self.area.get("download/{result}", results.download)
-        server.app.cleanup_ctx.append(self._live.scanning)
+        server.app.cleanup_ctx.extend([self._live.scanning, backups.watching])
 
     def _choices(self) -> dict[str, Any]:
         self._catalogue.scan()

@@ -47,6 +47,10 @@ class Launcher:
     def starting(self) -> bool:
         return bool(self.last and not self.last.session and self.last.job.running)
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._catalogue.running or (self.last and self.last.job.running))
+
     def has_begun(self, session: str) -> None:
         if self.last and not self.last.session:
             # A launch that failed earlier says nothing of one that was made in a terminal since.

@@ -15,6 +15,7 @@ from experiment.console.follower import Follower
 from experiment.session.stored import Session, session_folders
 from tests.experiment.console_site import console, console_program, ending_jobs, request
 from tests.helpers import table, unused_address, wait_for, write_protocol
+from tests.sessions import edit_header
 
 
 @pytest.fixture
@@ -30,8 +31,7 @@ def sessions(simulated_study):
 
 
 def make_real(session, participant):
-    header = session.header | {"participant": participant, "simulated": False}
-    (session.path / "session.json").write_text(json.dumps(header))
+    edit_header(session.path, participant=participant, simulated=False)
 
 
 def test_the_command_prints_an_address_that_serves_the_page():
@@ -165,14 +165,11 @@ def test_an_export_is_downloaded_and_goes_when_its_participant_withdraws(session
     archive = zipfile.ZipFile(io.BytesIO(request(f"{site.url}download/{result}").body))
     assert f"{result}/pages.csv" in archive.namelist()
 
-    kept = [Path("data/results", name) for name in ("ours", "report_P9-s1_2026-05-04_093000")]
-    for folder in kept:
-        folder.mkdir()
+    kept = [Path("data/results/ours")]
+    kept[0].mkdir()
     who = {"participant": leaver.participant}
-    found = site.call("withdrawal", **who)
-    assert "changed" in site.call("withdraw", fails=True, **who, sessions=[], results=[])
-    others = [str(path.resolve()) for path in (sessions[1].path, *kept)]
-    site.call("withdraw", **who, sessions=found["sessions"], results=found["results"] + others)
+    assert "changed" in site.call("withdraw", fails=True, **who, token="another")
+    site.call("withdraw", **who, token=site.call("withdrawal", **who)["token"])
     assert session_folders(Path("data")) == [session.path for session in sessions[1:]]
     assert sorted(Path("data/results").iterdir()) == kept
     assert not [path for path in Path().rglob("*") if leaver.participant in path.name]

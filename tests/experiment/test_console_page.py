@@ -198,6 +198,9 @@ def test_stored_sessions_are_reviewed_reported_and_withdrawn(page, simulated_stu
         page.get_by_role("link", name=leaver.participant).click()
         press(page, "s1p02")
         page.wait_for_function("() => document.querySelector('img[src*=s1p02]')?.naturalWidth")
+        expect(page.locator(".models")).to_have_text(
+            ["Target: starting model (mostly simulated gaze)"] * 3  # picture, pages and scores
+        )
         assert page.locator(".box").count() == len(leaver.events("page")[1]["aois"])
         press(page, "Report")
         page.locator(".badge", has_text="Ready").or_(page.get_by_text("Failed")).wait_for()
@@ -215,7 +218,8 @@ def test_stored_sessions_are_reviewed_reported_and_withdrawn(page, simulated_stu
         expect(page.locator("dialog")).to_have_count(0)
         assert leaver.path.exists()
         withdraw.click()
-        press(page, "Delete 1 session")
+        press(page, "Delete for good")
+        press(page, "Close")
         expect(page.locator("tbody tr")).to_have_count(3)
         assert not leaver.path.exists()
         assert site.call("results") == []

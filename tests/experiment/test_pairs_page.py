@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from classify.similarity_ratings import RATINGS_FILE, read_ratings
 from experiment.session.stored import Session, session_folders
-from tests.browser import browser_page, page_in_another_browser
+from tests.browser import beyond_the_edge, browser_page, page_in_another_browser
 from tests.experiment.console_site import (
     console,
     console_program,
@@ -161,10 +161,13 @@ def test_research_is_run_from_results_and_counts_as_gazelabs_own_on_withdrawal(
         assert site.call("results")[0]["error"] is None
         with page.expect_popup() as opened:
             page.get_by_role("link", name="Open").click()
+        opened.value.wait_for_load_state()
+        assert not beyond_the_edge(opened.value)
         with opened.value.expect_download() as download:
             opened.value.get_by_role("link", name="Save SVG").first.click()
         assert b"<svg" in download.value.path().read_bytes()
 
         leaver = Session(session_folders(Path("data"))[0]).participant
         found = site.call("withdrawal", participant=leaver)
-        assert (len(found["results"]), found["foreign"]) == (2, [])
+        going = [Path(path).name for group in found["removed"] for path in group["paths"]]
+        assert site.call("results")[0]["id"] in going

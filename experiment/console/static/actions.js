@@ -1,7 +1,7 @@
 // What can be done with a stored session, from any view.
 
-import { call } from "../web/api.js";
-import { ask, h } from "../web/dom.js";
+import { call, newestOnly } from "../web/api.js";
+import { ask, askFor, fill, h, toast } from "../web/dom.js";
 import { chosen, option, tick } from "./format.js";
 
 const FORMATS = [
@@ -32,16 +32,42 @@ export async function exportData(session, include_simulated = false) {
   location.hash = "#results";
 }
 
-export async function withdraw(participant) {
-  const { removed, left, spellings, token } = await call("withdrawal", { participant });
-  const body = [
-    h("p", "These are deleted for good."),
-    [...removed, ...left].map(group),
-    spellings.map((name) => h("p", `“${name}” is spelled nearly the same, and stays.`)),
-  ];
-  if (!(await ask(`Withdraw “${participant}”?`, body, [{ label: "Delete for good", kind: "danger" }]))) return;
-  const said = await call("withdraw", { participant, token });
-  ask("Withdrawn", [said.map((line) => h("p", line)), left.map(group)], [], "Close");
+/** Of whoever this session is. One that is damaged may not say, so its folder is named too. */
+export async function withdraw({ id, participant, state }) {
+  const folder = id.split("/").at(-1);
+  const who = participant ?? folder;
+  const find = newestOnly("withdrawal");
+  const [found, twins] = [h(".stack"), h(".stack")];
+  let shown, said;
+
+  async function look() {
+    const ticked = [...twins.querySelectorAll(":checked")].map((box) => box.value);
+    const asked = { participant: who, also: state === "damaged" ? [folder, ...ticked] : ticked };
+    const summary = await find(asked);
+    shown = { asked, ...summary };
+    fill(found, summary.removed.map(group), summary.left.map(group));
+  }
+
+  function twin(name) {
+    const box = tick(`“${name}” is the same person`);
+    Object.assign(box.control, { value: name, onchange: () => look().catch((error) => toast(error.message, "bad")) });
+    return box;
+  }
+
+  async function carryOut() {
+    try {
+      said = await call("withdraw", { ...shown.asked, token: shown.token });
+    } catch (error) {
+      await look(); // since what there is to delete may have changed
+      throw error;
+    }
+  }
+
+  await look();
+  fill(twins, shown.spellings.map(twin));
+  const body = [h("p", "This cannot be undone."), twins, found];
+  if (!(await askFor(`Withdraw “${who}”?`, body, "Delete for good", carryOut, { classes: "danger" }))) return;
+  ask("Withdrawn", [said.map((line) => h("p", line)), shown.left.map(group)], [], "Close");
 }
 
 const group = ({ title, paths }) => h("div", h("h3", title), h("ul", paths.map((path) => h("li", path))));

@@ -9,10 +9,11 @@ import { placed, shape } from "./gaze.js";
 export function pageTable(open) {
   const list = table(["Page", "Trial", "Labels", ""], []);
   const none = h(".empty", "Each page's labels appear here as it ends.");
+  const models = h("div");
   const rows = new Map();
   let session;
   return {
-    element: h(".pages.scroll", list, none),
+    element: h(".stack", models, h(".pages.scroll", list, none)),
     update({ id, pages }) {
       if (id !== session) {
         rows.clear();
@@ -20,6 +21,7 @@ export function pageTable(open) {
       }
       session = id;
       none.hidden = pages.length > 0;
+      fill(models, modelsNote(pages));
       for (const page of pages) {
         if (!rows.has(page.name)) {
           rows.set(page.name, redrawing(list.tBodies[0].insertRow(0), (data) => cells(id, data, open)));
@@ -34,16 +36,24 @@ function cells(session, page, open) {
   const flag = () => call("flag", { session, page: page.name, wrong_task: !page.flagged });
   const marks = [
     page.showing && badge("On screen", "info"),
-    page.cut_short && badge("Cut short", "warn"),
     page.gap && badge("Gap in gaze", "warn"),
-    page.flagged && badge("Wrong task", "bad"),
   ];
   return [
     h("td", button("link", page.name, () => open(page))),
     h("td.clip", page.title),
-    h("td", h(".row", imageSummary(page.images), page.labels.map(pageLabel), marks)),
+    h("td", h(".row", imageSummary(page.images), page.labels.map(pageLabel), marks), verdict(page)),
     h("td", h(".row.end", button("small", page.flagged ? "Unflag" : "Flag wrong task", flag))),
   ];
+}
+
+const verdict = ({ usable, unusable_because }) =>
+  !usable && h(".verdict", badge("Unusable", "bad"), h("small", ` ${unusable_because.join("; ")}`));
+
+/** What the labels of these pages rest on. It goes wherever they are shown. */
+export function modelsNote(pages) {
+  const given = pages.flatMap(({ images, labels }) => [...images.slice(0, 1).map((image) => ({ ...image, label: "target" })), ...labels]);
+  const byModel = [...Map.groupBy(given, ({ model }) => model)];
+  return byModel.map(([model, own]) => h("div", h("small.models.wrap", `${[...new Set(own.map(({ label }) => words(label)))].join(", ")}: ${model}`)));
 }
 
 function imageSummary(images) {
@@ -74,10 +84,11 @@ export function labelledPage({ id, screen }, page) {
     ".stack",
     shape(h(".screen", h("img", { src, alt: `Page ${page.name}` }), boxes), screen),
     h(".row", h("span.grow.faint", `${page.name}: ${page.title}`), boxes.length ? legend : page.labels.map(pageLabel)),
+    h("div", verdict(page), modelsNote([page])),
   );
 }
 
-export function scoreTables({ images, classes, numbers }) {
+export function scoreTables({ images, classes, numbers, left_out }) {
   const part = (headings, scores, keys) =>
     Object.keys(scores).length > 0 &&
     table(
@@ -91,5 +102,8 @@ export function scoreTables({ images, classes, numbers }) {
     part(["Balanced accuracy", "Chance"], classes, ["balanced_accuracy", "chance"]),
     part(["Spearman", "Error", "Trivial"], numbers, ["spearman", "mean_error", "trivial_mean_error"]),
   ];
-  return tables.some(Boolean) ? tables : h("p.faint", "Scores appear once enough pages have ended.");
+  return [
+    tables.some(Boolean) ? tables : h("p.faint", "Scores appear once enough usable pages have ended."),
+    left_out && h("small", h("span.warn", left_out)),
+  ];
 }

@@ -3,17 +3,17 @@
 import { call } from "../web/api.js";
 import { ask, button, card, fill, h, isEnter, redrawing } from "../web/dom.js";
 import { exportData, report, resume } from "./actions.js";
-import { answerBar, controls } from "./controls.js";
-import { badge, clock, figure, fixed, lossTone, percent, when } from "./format.js";
+import { HELD_BACK, answerBar, controls } from "./controls.js";
+import { badge, clock, figure, fixed, lossTone, notice, percent, preparing, when } from "./format.js";
 import { eyesPicture, liveScreen } from "./gaze.js";
-import { labelledPage, pageTable, scoreTables } from "./labels.js";
+import { labelledPage, modelsNote, pageTable, scoreTables } from "./labels.js";
 
 const QUICK_NOTES = ["Yawn", "Noise", "Head moved", "Spoke"];
 
 export function liveView(session) {
   let record;
   let selected;
-  const [heading, buttons, figures] = [h(".grow"), h(".row"), h(".figures")];
+  const [heading, buttons, figures, damage] = [h(".grow"), h(".row"), h(".figures"), h("div")];
   const [scores, timeline, stored] = [h(".stack"), h(".timeline.scroll"), h("div")];
   const progress = h("progress", { "aria-label": "Pages shown" });
   const [screen, eyes, answers, steering] = [liveScreen(), eyesPicture(), answerBar(), controls()];
@@ -29,6 +29,7 @@ export function liveView(session) {
     { hidden: true },
     h(".row", heading, steering.element, buttons),
     progress,
+    damage,
     h(
       ".columns",
       h(".stack", card(null, running, stored), card(null, pages.element)),
@@ -50,17 +51,19 @@ export function liveView(session) {
 
   function news({ pulse, starting, ...changed }) {
     if (changed.record) {
+      if (changed.record.id !== record?.id) selected = undefined;
       record = changed.record;
+      fill(damage, notice(record.problem, "bad"));
       pages.update(record);
-      fill(scores, scoreTables(record.scores));
+      fill(scores, scoreTables(record.scores), modelsNote(record.pages));
       fill(timeline, record.timeline.toReversed().map(timelineEntry));
     }
     if ("picture" in changed) screen.show(changed.picture?.[1]);
     layout.hidden = !pulse || (starting && !session);
     idle.hidden = !layout.hidden;
     if (layout.hidden) return drawIdle(starting);
-    drawHeading([record.about, state(pulse), pulse.pages, pulse.planned_pages]);
-    drawButtons([record.id, record.running, Boolean(record.about.protocol) && pulse.ending !== "finished"]);
+    drawHeading([record.about, state(pulse, record), pulse.pages, pulse.planned_pages]);
+    drawButtons([record.id, record.running, record.resumable]);
     drawFigures(measures(pulse));
     progress.value = pulse.ending === "finished" ? 1 : pulse.pages / (pulse.planned_pages || Infinity);
     running.hidden = eyes.element.hidden = !pulse.live;
@@ -81,13 +84,15 @@ const waiting = (starting) =>
   card(
     null,
     starting
-      ? h(".empty", h("span.spinner"), " Preparing the pages, the tracker and the window…")
+      ? h(".empty", preparing())
       : h(".empty", "No session is running. ", h("a", { href: "#start" }, "Start one.")),
   );
 
-function state({ live, ending, view, pause_wanted }) {
+function state({ live, ending, view, pause_wanted }, { problem }) {
+  if (problem) return ["Damaged", "bad"];
   if (!live) return ending === "finished" ? ["Finished", "good"] : ["Unfinished", "warn"];
   if (view?.name === "paused") return ["Paused", "warn"];
+  if (Object.hasOwn(HELD_BACK, view?.name)) return [HELD_BACK[view.name], "warn"];
   return pause_wanted ? ["Pausing before the next page", "warn"] : ["Running", "good"];
 }
 
@@ -106,14 +111,14 @@ function title([about, state, pages, planned]) {
   ];
 }
 
-const afterwards = ([id, running, unfinished]) =>
+const afterwards = ([id, running, resumable]) =>
   !running && [
-    unfinished && button("primary", "Resume", () => resume(id)),
+    resumable && button("primary", "Resume", () => resume(id)),
     button("", "Report", () => report(id)),
     button("", "Export", () => exportData(id)),
   ];
 
-function measures({ live, signal, validation, drift, dropped_frames, gap_pages }) {
+function measures({ live, signal, validation, drift, dropped_frames, unusable_pages }) {
   const verdict = (check) => (check?.passed === false ? "bad" : "");
   const now = [
     ["Sample rate", fixed(signal?.rate_hz, 0, " Hz")],
@@ -122,9 +127,9 @@ function measures({ live, signal, validation, drift, dropped_frames, gap_pages }
   return [
     ...(live ? now : []),
     ["Dropped frames", dropped_frames],
-    ["Accuracy", fixed(validation?.accuracy_deg, 2, "°"), verdict(validation)],
+    ["Last validation", fixed(validation?.accuracy_deg, 2, "°"), verdict(validation)],
     ["Drift", fixed(drift?.error_deg, 2, "°"), verdict(drift)],
-    ["Pages with gaps", gap_pages, gap_pages ? "warn" : ""],
+    ["Unusable pages", unusable_pages, unusable_pages ? "warn" : ""],
   ];
 }
 

@@ -3,6 +3,7 @@
 import { call, newestOnly } from "../web/api.js";
 import { button, card, fill, h, redrawing, table } from "../web/dom.js";
 import { exportData, report, resume, withdraw } from "./actions.js";
+import { backupNote } from "./backup.js";
 import { badge, count, fixed, lossTone, notice, percent, tick, when, words } from "./format.js";
 
 const TONES = { running: "info", finished: "good", unfinished: "warn", damaged: "bad" };
@@ -14,13 +15,14 @@ export async function sessionsView() {
   const mix = tick("Include simulated sessions");
   const [list, problem] = [h(".stack"), h("div")];
   const sessions = newestOnly("sessions");
+  const backup = backupNote();
   const study = [
     button("", "Study report", () => report(null, mix.control.checked)),
     button("", "Export study", () => exportData(null, mix.control.checked)),
   ];
   let first = 0;
   let refreshedAt;
-  let measuring = Promise.resolve();
+  let measuring;
 
   async function refresh(from = first) {
     [first, refreshedAt] = [from, Infinity];
@@ -31,47 +33,50 @@ export async function sessionsView() {
       for (const each of study) each.disabled = !(listing.real + listing.simulated);
       fill(problem);
       draw({ ...listing, first });
+      measure(listing.rows);
     } catch (error) {
       fill(problem, notice(error.message, "bad"));
     }
     refreshedAt = performance.now();
   }
 
-  /** Loss takes a reading of every sample, so it is filled in afterwards, one session at a time. */
-  function lossCell({ id, state, loss }) {
-    const cell = h("td");
-    const show = (share) => fill(cell, h(`span.${lossTone(share)}`, percent(share)));
-    show(loss);
-    if (loss === undefined && state !== "running") {
-      measuring = measuring.then(() => cell.isConnected && call("loss", { session: id }).then(show, () => {}));
-    }
-    return cell;
+  /** Loss, unusable pages and altered files take a reading of every file, so they follow, one session at a time. */
+  async function measure(rows) {
+    const next = rows.find((row) => isUnchecked(row) && row.participant !== null);
+    if (!next || measuring || !list.isConnected) return;
+    measuring = true;
+    const measured = await call("loss", { session: next.id }).then(() => true, () => false);
+    measuring = false;
+    if (measured) refresh();
   }
 
   function row(session) {
-    const { id, participant, state, validation } = session;
-    const stateCell = h("td", badge(words(state), TONES[state]));
-    if (state === "damaged") {
-      return h("tr", h("td.wrap", { colSpan: 2 }, id), stateCell, h("td.faint.wrap", { colSpan: 5 }, session.problem));
-    }
-    const link = h("a", { href: `#session/${encodeURIComponent(id)}`, title: participant }, h("b", participant));
+    const { id, participant, state, problem, loss } = session;
+    const opens = participant !== null;
     const actions = state !== "running" && [
       session.resumable && button("small.primary", "Resume", () => resume(id)),
-      button("small", "Report", () => report(id)),
-      button("small", "Export", () => exportData(id)),
-      button("small.danger", "Withdraw", () => withdraw(participant).then(() => refresh())),
+      opens && [button("small", "Report", () => report(id)), button("small", "Export", () => exportData(id))],
+      button("small.danger", "Withdraw", () => withdraw(session).then(() => refresh())),
     ];
-    return h(
+    const link = h("a", { href: `#session/${encodeURIComponent(id)}`, title: participant }, h("b", participant));
+    const whose = opens
+      ? [
+          h("td", h(".clip.name", link), h("small.clip", `Session ${session.number} · ${when(session.started)}`)),
+          h("td", h(".clip.name", session.protocol ?? "Recording"), session.group != null && h("small", `Group ${session.group}`)),
+        ]
+      : h("td.wrap", { colSpan: 2 }, id);
+    const cells = h(
       "tr",
-      h("td", h(".clip.name", link), h("small.clip", `Session ${session.number} · ${when(session.started)}`)),
-      h("td", h(".clip.name", session.protocol ?? "Recording"), session.group != null && h("small", `Group ${session.group}`)),
-      stateCell,
+      whose,
+      // Not green before its files have been checked.
+      h("td", badge(words(state), state === "finished" && isUnchecked(session) ? "" : TONES[state])),
       h("td.clip", session.planned_pages ? `${session.pages} of ${session.planned_pages}` : "–"),
-      h("td", h(validation?.passed === false ? "span.bad" : "span", fixed(validation?.accuracy_deg, 2, "°"))),
-      lossCell(session),
+      h("td", h(session.validation?.passed === false ? "span.bad" : "span", fixed(session.accuracy_deg, 2, "°"))),
+      h("td", h(`span.${lossTone(loss)}`, percent(loss))),
       h("td", h(".row", remarks(session))),
       h("td", h(".row.end", actions)),
     );
+    return [cells, problem && h("tr.about", h("td.wrap", { colSpan: HEADINGS.length }, h("small", h("span.bad", problem))))];
   }
 
   const draw = redrawing(list, ({ rows, found, step, first }) => {
@@ -87,14 +92,19 @@ export async function sessionsView() {
   fill(list, h(".empty", h("span.spinner")));
   refresh();
   return {
-    element: h(".stack", h(".row", h("h1.grow", "Sessions"), mix, search, study), problem, card(null, list)),
-    news: () => performance.now() - refreshedAt > REFRESH_MS && refresh(),
+    element: h(".stack", h(".row", h("h1.grow", "Sessions"), mix, search, study), backup.element, problem, card(null, list)),
+    news() {
+      backup.news();
+      if (performance.now() - refreshedAt > REFRESH_MS) refresh();
+    },
   };
 }
 
-const remarks = ({ simulated, gap_pages, dropped_frames, flagged, notes }) => [
+const isUnchecked = ({ state, loss }) => loss === undefined && state !== "running";
+
+const remarks = ({ simulated, unusable_pages, dropped_frames, flagged, notes }) => [
   simulated && badge("Simulated", "info"),
-  gap_pages > 0 && badge(`${count(gap_pages, "page")} with gaps`, "warn"),
+  unusable_pages > 0 && badge(count(unusable_pages, "unusable page"), "warn"),
   flagged > 0 && badge(`${flagged} flagged`, "warn"),
   dropped_frames > 0 && badge(count(dropped_frames, "dropped frame")),
   notes > 0 && badge(count(notes, "note")),

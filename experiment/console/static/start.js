@@ -2,6 +2,7 @@
 
 import { call, newestOnly } from "../web/api.js";
 import { ask, button, card, field, fill, form, h, redrawing } from "../web/dom.js";
+import { backupNote } from "./backup.js";
 import { draft, keepDraft } from "./draft.js";
 import { chosen, count, figure, notice, option, preparing, tick } from "./format.js";
 import { askForLengths } from "./rig.js";
@@ -113,10 +114,12 @@ export async function startView() {
 
   const who = card("Participant", launcher.element, busy, h(".row", h("small.grow.wrap", `Saved in ${choices.data}`), launcher.submit));
   const what = card("Protocol", protocols, h(".row", button("", "Check this protocol", check)), checked);
+  const backup = backupNote();
   const drawBusy = redrawing(busy, (now) => BUSY[now]?.());
   return {
-    element: h(".stack", { oninput: edited }, h("h1", "New session"), h(".columns", what, who)),
+    element: h(".stack", { oninput: edited }, h("h1", "New session"), backup.element, h(".columns", what, who)),
     news({ running, starting }) {
+      backup.news();
       const before = doing;
       doing = starting ? "starting" : running ? "running" : "nothing";
       launcher.submit.disabled = doing !== "nothing";

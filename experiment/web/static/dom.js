@@ -78,12 +78,12 @@ export function ask(title, body, choices, cancel = "Cancel") {
 }
 
 /** A form in a dialog, which stays open until `work` has succeeded. Gives whether it has. */
-export function askFor(title, body, label, work) {
+export function askFor(title, body, label, work, options) {
   return new Promise((resolve) => {
     const { element, submit } = form(body, label, async () => {
       await work();
       finish(true);
-    });
+    }, options);
     const finish = openDialog(title, element, submit, "Cancel", resolve);
     element.querySelector("input, select")?.focus();
   });
