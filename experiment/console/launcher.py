@@ -66,7 +66,10 @@ class Launcher:
             yield
 
     def rig(self) -> Rig:
-        return Rig.find(self.rig_option) if self.rig_option else Rig()
+        try:
+            return Rig.find(self.rig_option) if self.rig_option else Rig()
+        except GazelabError as error:
+            raise GazelabError(f"{error} Correct this under Rig.") from error
 
     @property
     def rig_option(self) -> Path | None:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from experiment.console import monitor
+from experiment.display import Monitor
 from tests.browser import browser_page
 from tests.experiment.console_site import console, ending_jobs, press, problem_at, type_in
 from tests.helpers import only_session, unused_address, write_protocol
@@ -67,6 +69,33 @@ def test_a_rig_file_with_mistakes_is_mended_from_the_page(page):
         expect(page.locator("[aria-busy]")).to_have_count(0)
     assert saved_rig() == {"Tracker": "sim", "distance_mm": 600}
     assert RIG.read_text("utf-8").startswith("# Room 12\n")
+
+
+def test_the_monitor_is_asked_about_from_another_process(xvfb, monkeypatch):
+    monkeypatch.setenv("DISPLAY", xvfb(1024, 768))
+    assert monitor.look_up(1)[:3] == (1, 1024, 768)
+    assert monitor.look_up(2) is None
+
+
+def test_missing_lengths_are_asked_for_once_with_the_monitors_size_filled_in(page, monkeypatch):
+    monkeypatch.setattr(monitor, "look_up", lambda number: Monitor(number, 1920, 1080, 527, 296))
+    RIG.write_text(f'tracker = "{unused_address()}"\n', "utf-8")
+    press(page, "Start session")
+    expect(page.get_by_label("Picture width (mm)")).to_have_value("527")
+    press(page, "Save and start")
+    expect(problem_at(page, "Eye distance (mm)")).to_have_text("Eye distance (mm) is needed.")
+    page.keyboard.type("620\n")
+    for again in (True, False):
+        expect(page.locator("#alarms")).to_contain_text("The session did not start")
+        press(page, "Dismiss")
+        expect(page.locator("#alarms")).to_be_empty()
+        if again:
+            press(page, "Start session")
+    assert [saved_rig()[f"{name}_mm"] for name in ("width", "height", "distance")] == [
+        527,
+        296,
+        620,
+    ]
 
 
 def test_a_launch_that_fails_keeps_what_was_typed_and_shows_nobody_else(page):

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from experiment.session.control import running
 from experiment.session.questionnaire import ITEMS
 from experiment.session.stored import Session, session_folders
-from tests.browser import browser_page
+from tests.browser import beyond_the_edge, browser_page
 from tests.experiment.console_site import (
     buttons_of,
     console,
@@ -208,6 +208,7 @@ def test_stored_sessions_are_reviewed_reported_and_withdrawn(page, simulated_stu
         with page.expect_popup() as opened:
             page.get_by_role("link", name="Open").click()
         expect(opened.value.locator("body")).to_contain_text(leaver.participant)
+        assert not beyond_the_edge(page) + beyond_the_edge(opened.value)
         opened.value.close()
 
         page.get_by_role("link", name="Sessions").click()

@@ -167,6 +167,14 @@ def test_research_is_run_from_results_and_counts_as_gazelabs_own_on_withdrawal(
             opened.value.get_by_role("link", name="Save SVG").first.click()
         assert b"<svg" in download.value.path().read_bytes()
 
+        opened.value.close()
+        page.get_by_role("link", name="Sessions").click()
+        press(page, "Study report")
+        with page.expect_popup() as opened:
+            page.locator("tr", has_text="report_study").get_by_role("link", name="Open").click()
+        opened.value.wait_for_load_state()
+        assert not beyond_the_edge(opened.value)
+
         leaver = Session(session_folders(Path("data"))[0]).participant
         found = site.call("withdrawal", participant=leaver)
         going = [Path(path).name for group in found["removed"] for path in group["paths"]]

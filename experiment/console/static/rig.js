@@ -35,14 +35,19 @@ function rigFields(values) {
 
 /** Asks for the lengths that the rig lacks, and saves them. `found` holds what the system says of each. */
 export function askForLengths(found) {
-  const { entry, save } = rigFields(found);
+  const { inputs, entry, save } = rigFields(found);
   const names = Object.keys(found);
   const body = [
     h("p", `${MEASURING} They are saved in the rig, so you are asked only once.`),
     h(".fields", names.map(entry)),
     Object.values(found).some(Boolean) && h("small", "The size is what the monitor reports. Check it with a ruler."),
   ];
-  return askFor("How large is the participant's screen?", body, "Save and start", () => save(names));
+  async function saveAll() {
+    const empty = names.filter((name) => !inputs[name].value.trim());
+    if (empty.length) throw Object.assign(new Error(), { fields: Object.fromEntries(empty.map((name) => [name, `${name} is needed.`])) });
+    await save(names);
+  }
+  return askFor("How large is the participant's screen?", body, "Save and start", saveAll);
 }
 
 export async function rigView() {
