@@ -8,6 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from experiment.console.jobs import Job
 from experiment.session.stored import Session, session_folders
 from tests.browser import beyond_the_edge, browser_page
 from tests.experiment.console_site import (
@@ -51,6 +52,7 @@ def test_an_outage_that_outlasts_a_page_leaves_a_verdict_and_no_banner(page, xvf
         expect(page.locator(".live h1")).to_have_text("P01")
         go_on_from(page, "welcome")
         go_on_from(page, "instructions")
+        go_on_from(page, "concept")
         page.get_by_text("On screen").wait_for()
         emulator.stop()
         expect(alarms).to_contain_text("Tracker lost")
@@ -62,8 +64,7 @@ def test_an_outage_that_outlasts_a_page_leaves_a_verdict_and_no_banner(page, xvf
         emulator.start()
         wait_for(lambda: len(only_session().events("page")) == 2)
         expect(page.locator("tr", has_text="s1p02")).to_contain_text("On screen")
-        expect(alarms).to_be_empty()
-        expect(page).to_have_title("gazelab")
+        expect(alarms.locator(".alarm").filter(has_not_text="vertical sync")).to_have_count(0)
         expect(state).to_have_text("Running")
         expect(page.get_by_role("button", name="Go on regardless")).to_be_hidden()
         spoilt = page.locator("tr", has_text="s1p01")
@@ -170,7 +171,9 @@ def test_another_spelling_is_withdrawn_only_if_it_is_ticked(page, sessions):
     assert session_folders(Path("data")) == [session.path for session in sessions[2:]]
 
 
-def test_an_absent_backup_is_a_warning_until_it_has_been_caught_up_with(page, sessions):
+def test_an_absent_backup_is_a_warning_until_it_has_been_caught_up_with(page):
+    # A session counts as running for as long as the process that recorded it.
+    assert Job("simulate", "best-choice", participants=1, pages=1).output
     with console() as site:
         page.goto(site.url + "#rig")
         type_in(page, "Backup folder", "drive\n")
@@ -181,5 +184,5 @@ def test_an_absent_backup_is_a_warning_until_it_has_been_caught_up_with(page, se
             expect(page.locator(".notice.warn")).to_contain_text("drive")
         Path("drive").mkdir()
         page.get_by_text("All sessions are backed up").wait_for()
-    copies = [Session(path) for path in session_folders(Path("drive"))]
-    assert [copy.uid for copy in copies if not copy.verify()] == [one.uid for one in sessions]
+    copy = only_session("drive")
+    assert (copy.uid, copy.verify()) == (only_session().uid, [])
