@@ -107,7 +107,7 @@ def test_a_participants_session_is_run_from_the_page_alone(page, emulator, xvfb,
         page.keyboard.press("2")
         wait_for_view("paused")
         press(page, "Flag wrong task")
-        page.get_by_text("Wrong task", exact=True).wait_for()
+        expect(page.locator(".pages .verdict")).to_contain_text("wrong task")
         press(page, "Go on")
         go_on_from(page, "task")
         press(page, "Skip…")
