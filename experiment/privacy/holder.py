@@ -42,7 +42,7 @@ class Holder:
             self.files = sorted(self.path.iterdir(), key=lambda path: path.name in last)
         for path in self.files:
             remove(path)
-        if self.place and self.place.busy:
+        if self.place and self.place.occupied:
             with contextlib.suppress(FileNotFoundError):  # it has just ended
                 self.place.shut()
         elif self.place:

@@ -263,6 +263,8 @@ class Result:
     def _tidy(self) -> None:
         """The lock is held until nothing else is left, and Windows deletes no open file."""
         if self._place:
+            if self.folder.is_file():  # a withdrawal shut it, and could not remove the folder
+                self._new_folders.insert(0, self.out)
             remove(self._place.staging)
             remove(self._place.record)
         self._lock.close()

@@ -102,10 +102,15 @@ class Workplace:
         return [cls(path) for path in sorted(folder.glob(f"{PREFIX}*")) if path.is_dir()]
 
     @property
+    def occupied(self) -> bool:
+        """A job that is only starting has written nothing, and makes its folder if need be."""
+        return control.is_held(self.lock)
+
+    @property
     def busy(self) -> bool:
         # The record is read first, since a job takes the lock before it rewrites the record.
         record = read_record(self.record)
-        if control.is_held(self.lock):
+        if self.occupied:
             return True
         if not (record and record.process):
             return False

@@ -124,7 +124,7 @@ def erase(root: Path, leavers: Leavers) -> list[Holder]:
     deadline_s = time.perf_counter() + STOPPING_S
     holders = survey(root)
     jobs = [holder.place for holder in theirs(holders, leavers) if holder.place]
-    while time.perf_counter() < deadline_s and any(place.busy for place in jobs):
+    while time.perf_counter() < deadline_s and any(place.occupied for place in jobs):
         time.sleep(0.05)
     found = theirs(survey(root) if jobs else holders, leavers)
     for holder in sorted(found, key=lambda one: (one.kind == "session", one.kind == "note")):
