@@ -100,13 +100,16 @@ def test_missing_lengths_are_asked_for_once_with_the_monitors_size_filled_in(pag
 
 def test_a_launch_that_fails_keeps_what_was_typed_and_shows_nobody_else(page):
     RIG.write_text(f'tracker = "{unused_address()}"\n', "utf-8")
-    write_protocol('[[block]]\nscenario = "best-choice"\npractice_pages = 0\n')
+    write_protocol(
+        'questionnaire = false\n[[block]]\nscenario = "best-choice"\npractice_pages = 0\n'
+    )
     page.reload()
     identity, group = page.get_by_label("ID", exact=True), page.locator(".figure b").last
     page.get_by_text("Autopilot", exact=True).click()
     expect(identity).to_have_value("rehearsal-01")
     page.get_by_text("More options", exact=True).click()
     type_in(page, "Pages", "1")
+    page.get_by_label("Calibrate and validate").click()
     press(page, "Start session")
     page.wait_for_url("**/#live")
     page.get_by_text("No session running").wait_for()
