@@ -66,8 +66,6 @@ SHAPES = {
     "toml digits": ("rig.toml", lambda: "a = " + "1" * 100_000, "not valid TOML"),
     "toml size": ("rig.toml", lambda: "\n" * 1_000_001, "limit of 1 MB"),
     "model brackets": ("model.json", lambda: "[" * 1_000_000, "damaged"),
-    "log brackets": ("log.jsonl", lambda: "[" * 1_000_000 + "\n", "damaged"),
-    "log of no entries": ("log.jsonl", lambda: "1\n", "damaged"),
 }
 
 
@@ -76,6 +74,12 @@ def test_a_file_of_an_extreme_shape(shape):
     name, text, message = SHAPES[shape]
     Path(name).write_bytes(text().encode())
     refused(name, message)
+
+
+@pytest.mark.parametrize("line", ["[" * 1_000_000, "1"], ids=["brackets", "no entry"])
+def test_a_log_line_of_an_extreme_shape_costs_only_itself(line):
+    Path("log.jsonl").write_bytes(f'{line}\n{{"kind": "end", "t_s": 1}}\n'.encode())
+    assert [entry["kind"] for entry in read_entries(Path("log.jsonl"))] == ["end"]
 
 
 def test_a_packed_file_is_measured_before_much_of_it_is_kept(monkeypatch):

@@ -10,6 +10,7 @@ import pytest
 
 from classify.models.files import starting_model
 from tests.helpers import table
+from tracker.emulator import Emulator
 
 MODEL = starting_model("target")
 
@@ -145,12 +146,15 @@ def test_a_damaged_session_is_named_and_the_others_export(gazelab, simulated_stu
     shutil.copytree(simulated_study / "sessions", "data")
     next(Path("data").glob("sim02*/part-1/log.jsonl")).write_text("{broken\n")
     assert "sim02" in gazelab("export", "data", "--out", "out", fails=True)
-    assert set(table("out", "pages")["participant"]) == {"sim01", "sim03", "sim04"}
+    usable = table("out", "pages").filter(usable=1)
+    assert set(usable["participant"]) == {"sim01", "sim03", "sim04"}
+    assert set(table("out", "damage")["participant"]) == {"sim02"}
 
 
-def test_simulated_sessions_stay_out_of_a_real_study(gazelab, simulated_study, emulator):
+def test_simulated_sessions_stay_out_of_a_real_study(gazelab, simulated_study):
     shutil.copytree(simulated_study / "sessions", "data")
-    gazelab("record", "--participant", "real", "--tracker", emulator.address, "--seconds", 0.2)
+    with Emulator(rate_hz=150, product="GP3") as real:
+        gazelab("record", "--participant", "real", "--tracker", real.address, "--seconds", 0.2)
     assert "Left out 4 simulated" in gazelab("export", "data", "--out", "real")
     assert table("real", "pages")["participant"].to_list() == ["real"]
     gazelab("export", "data", "--out", "all", "--include-simulated")
