@@ -28,6 +28,7 @@ class Faulty(Driver):
     def open(self):
         sys.modules["__main__"].FINISH_S = sys.modules["__main__"].STUCK_S = 1.0
         self.hang_in("open")
+        time.sleep(1.2 * (self.where == "slow"))
 
     def read(self, timeout_s):
         self.count += 1
@@ -111,6 +112,11 @@ def test_a_driver_that_hangs_is_reported_and_the_recording_is_finished(where):
     assert len(recording.samples()) == gaze.count and recording.notices[-1]["kind"] == "closed"
     assert logged(gaze, "marker", "text") == ["one", "two"]
     assert any("the tracker's driver" in text for text in logged(gaze, "warning", "message"))
+
+
+def test_a_tracker_that_is_slow_to_open_is_not_lost():
+    with tracker.connect(faulty("slow"), screen=SCREEN, record=False) as gaze:
+        assert not gaze.lost
 
 
 def test_a_slow_transfer_is_waited_for_while_it_grows():

@@ -92,6 +92,7 @@ class Worker:
             raise
         self._driver.tell = self._tell
         self._obeyer.start()
+        self._ring.due_s = perf_counter() + FROZEN_S  # opening may have taken longer than that
         self._connected = True
         self._tell(Notice("connected", {"stand_in": stand_in, "steerable": self._driver.steerable}))
 
