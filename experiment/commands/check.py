@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from experiment.scenarios.base import Materials
-from experiment.session.folder import folder_stem
 from experiment.session.history import History
 from experiment.session.launch import run_session
 from experiment.session.models import choose_models
 from experiment.session.options import Options
 from experiment.session.plan import Request, make_plan, make_style
 from experiment.session.problems import find_problems
+from experiment.session.stored import folder_stem
 from experiment.session.terminal import Terminal
 from experiment.settings.protocol import load_protocol
 from experiment.settings.rig import Rig

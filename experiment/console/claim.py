@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from experiment.session import control
-from experiment.session.history import folder_stem
+from experiment.session.stored import folder_stem
 from tracker import GazelabError
 
 IN_USE = "A session is running; wait for its end, or end it first."

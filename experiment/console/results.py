@@ -25,7 +25,7 @@ from experiment.privacy.records import (
     remove,
 )
 from experiment.session import control
-from experiment.session.folder import folder_stem
+from experiment.session.stored import folder_stem
 from experiment.web.files import confined, send_file
 from experiment.web.server import Area
 from tracker import GazelabError

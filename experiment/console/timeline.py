@@ -19,9 +19,18 @@ _OPERATOR = {
     "escape": "Escape pressed in the participant's window",
     "accept_validation": "Validation accepted",
     "retry_validation": "Validation redone",
+    "accept_calibration": "Calibration accepted, though it failed",
+    "retry_calibration": "Calibration redone",
     "go_on_without_gaze": "Going on without gaze",
+    "go_on_hidden": "Going on with the window covered",
 }
-_PAUSES = {"operator": "Paused", "break": "Break", "tracker lost": "Waiting for the tracker"}
+_PAUSES = {
+    "operator": "Paused",
+    "break": "Break",
+    "tracker lost": "Waiting for the tracker",
+    "hidden": "Waiting for the window",
+    "no eyes": "Waiting for the eyes",
+}
 _STOPS = {"no eyes": "Eyes not found", "asleep": "The computer was asleep"}
 
 

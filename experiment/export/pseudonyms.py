@@ -11,8 +11,7 @@ import polars as pl
 
 from classify.study.tables import KEY, SCHEMAS, Study
 from experiment.export.safe_cells import FILES, PAGE_NAMES, STIMULI, TABLES, safe_cells
-from experiment.session.folder import folder_stem
-from experiment.session.stored import Session
+from experiment.session.stored import Session, folder_stem
 from tracker import GazelabError
 from tracker.files.text import folded
 

@@ -33,8 +33,8 @@ from experiment.export.ratings import rating_tables
 from experiment.export.sources import Source
 from experiment.export.table_files import with_numbers, write_csv
 from experiment.export.workbook import DAMAGE_TABLE
-from experiment.privacy.holdings import identify, name_and_number
-from experiment.session.stored import session_folders
+from experiment.privacy.holdings import identify
+from experiment.session.stored import name_and_number, session_folders
 from tracker import GazelabError, recording
 
 PARALLEL_FROM_SAMPLES = 600_000

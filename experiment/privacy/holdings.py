@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from classify.models.files import withdrawn_model
 from experiment.session import stored
+from experiment.session.stored import name_and_number
 from tracker import GazelabError
 
 Holds = dict[str, list[str]]
@@ -75,11 +76,6 @@ def identify(path: Path) -> Identity:
 def named_by(session: Path) -> str:
     """The ID in a session folder's name, where signs and blanks have become dashes."""
     return name_and_number(session)[0]
-
-
-def name_and_number(session: Path) -> tuple[str, int | None]:
-    named = stored._FOLDER.fullmatch(session.name)
-    return (named[1], int(named[2])) if named else (session.name, None)
 
 
 def _text_of(key: str, path: Path) -> str | None:

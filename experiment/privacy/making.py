@@ -28,7 +28,7 @@ from experiment.privacy.records import (
     remove,
 )
 from experiment.session import control
-from experiment.session.folder import folder_stem
+from experiment.session.stored import folder_stem
 from tracker import GazelabError
 from tracker.errors import reason
 from tracker.recording.appender import cannot_write

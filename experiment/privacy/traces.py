@@ -22,7 +22,7 @@ from experiment.privacy.records import (
     read_record,
 )
 from experiment.session import stored
-from experiment.session.folder import folder_stem
+from experiment.session.stored import folder_stem
 
 STOPPING_S = 10.0
 """How long a job has to notice a withdrawal, before its folder is emptied under it."""

@@ -15,7 +15,7 @@ from experiment.report.session import session_document
 from experiment.report.shared_pages import SharedPages
 from experiment.report.sittings import Sitting, sittings
 from experiment.report.study import Reported, study_document
-from experiment.session.folder import folder_stem
+from experiment.session.stored import folder_stem
 from tracker import GazelabError
 
 

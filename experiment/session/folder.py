@@ -3,7 +3,6 @@
 import io
 import json
 import platform
-import re
 import secrets
 import shutil
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from experiment.screens.view import View
 from experiment.session import control, stored
 from experiment.session.course import Run
 from experiment.session.history import History
+from experiment.session.stored import folder_stem
 from tracker import GazelabError, Screen, recording
 from tracker.recording.appender import Appender, cannot_write
 from tracker.recording.folders import new_folder
@@ -34,11 +34,6 @@ def check_participant(participant: str) -> None:
         raise GazelabError(f"--participant needs an ID of 1 to {MAX_ID_LENGTH} characters.")
     if participant.encode(errors="replace").decode() != participant:
         raise GazelabError("--participant holds bytes that are not text; type it again.")
-
-
-def folder_stem(participant: str) -> str:
-    """The ID is in the header; the folder's name only has to be legal everywhere."""
-    return re.sub(r"[^\w-]+", "-", participant)[:40].strip("-") or "participant"
 
 
 class SessionFolder:

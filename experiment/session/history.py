@@ -10,13 +10,12 @@ from pathlib import Path
 
 from filelock import SoftFileLock, Timeout
 
-from experiment.session.stored import Session, session_folders
+from experiment.session.stored import Session, folder_stem, name_and_number, session_folders
 from tracker import GazelabError
 from tracker.errors import reason
 
 _LOCK = ".starting"
 _LOCK_PATIENCE_S = 30.0
-_FOLDER_NAME = re.compile(r"(.*)_s(\d{1,9})_\d{4}-\d\d-\d\d_\d{6}(_\d+)?")
 
 
 def plain_id(participant: str) -> str:
@@ -27,11 +26,6 @@ def plain_id(participant: str) -> str:
 def _caseless(participant: str) -> str:
     """IDs that are equal in this form are one person's."""
     return unicodedata.normalize("NFKC", participant).casefold().strip()
-
-
-def folder_stem(participant: str) -> str:
-    """The ID is in the header; the folder's name only has to be legal everywhere."""
-    return re.sub(r"[^\w-]+", "-", participant)[:40].strip("-") or "participant"
 
 
 @contextlib.contextmanager
@@ -86,9 +80,8 @@ class History:
     def next_session(self) -> int:
         """A folder that has lost its header still holds the number in its name."""
         unread = set(self._folders) - {one.path for one in self.everyone if one.identified}
-        names = filter(None, (_FOLDER_NAME.fullmatch(path.name) for path in unread))
         stem = folder_stem(self.participant).casefold()
-        numbers = [int(name[2]) for name in names if name[1].casefold() == stem]
+        numbers = [n or 0 for name, n in map(name_and_number, unread) if name.casefold() == stem]
         return 1 + max([*numbers, *(session.number for session in self.own)], default=0)
 
     @property

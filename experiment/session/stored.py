@@ -106,8 +106,8 @@ class Session:
 
     def _recovered_header(self) -> dict[str, Any] | None:
         """From the folder's name and its recording, for a session with no copy in its seal."""
-        named = _FOLDER.fullmatch(self.path.resolve().name)
-        if not named:
+        participant, number = name_and_number(self.path.resolve())
+        if number is None:
             return None
         for part in parts(self.path):
             with contextlib.suppress(UnreadableError):
@@ -115,8 +115,8 @@ class Session:
                 pages = [e for e in read_entries(part / LOG) if e["kind"] == "page"]
                 return found.header | {
                     "format": 1,
-                    "participant": named[1],
-                    "session": int(named[2]),
+                    "participant": participant,
+                    "session": number,
                     "screen": asdict(found.screen),
                     "protocol": {"name": None} if pages else None,
                     "day": 1,
@@ -269,3 +269,13 @@ def session_folders(root: Path) -> list[Path]:
             found.append(Path(parent))
             folders.clear()
     return sorted(found)
+
+
+def folder_stem(participant: str) -> str:
+    """The ID is in the header; the folder's name only has to be legal everywhere."""
+    return re.sub(r"[^\w-]+", "-", participant)[:40].strip("-") or "participant"
+
+
+def name_and_number(session: Path) -> tuple[str, int | None]:
+    named = _FOLDER.fullmatch(session.name)
+    return (named[1], int(named[2])) if named else (session.name, None)

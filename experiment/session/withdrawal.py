@@ -8,11 +8,11 @@ from typing import Any
 
 from experiment.privacy import holdings, traces
 from experiment.privacy.holder import Holder
-from experiment.privacy.holdings import Identity, name_and_number, named_by
+from experiment.privacy.holdings import Identity, named_by
 from experiment.session import control, stored
 from experiment.session.backup import Backup
-from experiment.session.folder import folder_stem
 from experiment.session.history import plain_id, starting
+from experiment.session.stored import folder_stem, name_and_number
 from tracker import GazelabError
 from tracker.errors import reason, suggest
 
