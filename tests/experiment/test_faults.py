@@ -50,6 +50,13 @@ def is_gone(process):
     return True
 
 
+def kill_all(processes):
+    """On Windows, a venv's launcher takes its children with it, perhaps before their turn."""
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            process.kill()
+
+
 def assert_offline_equals_live(gazelab, folder):
     gazelab("predict", "session", folder, "--out", "again.csv")
     assert table(".", "again").equals(table(folder, "labels").sort("page", maintain_order=True))
@@ -61,8 +68,7 @@ def test_a_session_killed_on_its_fifth_page_exports_four_and_the_gaze_so_far(gaz
             hands.page()
         main = psutil.Process(hands.process.pid)
         everyone = [main, *main.children(recursive=True)]
-        for process in everyone:
-            process.kill()
+        kill_all(everyone)
         wait_for(lambda: all(map(is_gone, everyone)))
     gazelab("export", "data", "--out", "cut")
     cut = table("cut", "pages")
@@ -84,8 +90,7 @@ def test_a_killed_session_exports_and_resumes(gazelab, emulator, victim):
             "session": [python_process(main.pid)],
             "worker": [child_running(hands.process.pid, "tracker.acquisition.worker")],
         }
-        for process in victims[victim]:
-            process.kill()
+        kill_all(victims[victim])
         wait_for(lambda: all(map(is_gone, everyone)))
         if victim == "worker":
             assert "gazelab resume" in hands.process.communicate()[1]

@@ -26,7 +26,7 @@ from experiment.session.stored import Session, session_folders
 from experiment.settings.base import SettingsError
 from experiment.settings.rig import Rig, length_mm
 from stimuli.fonts import default_font
-from tests.helpers import make_images, only_session, serving, table, write_protocol
+from tests.helpers import make_images, only_session, posix_only, serving, table, write_protocol
 from tests.sessions import unseal
 from tracker import Notice, Sample
 from tracker.devices import sim
@@ -310,9 +310,16 @@ def test_questions_that_were_cut_off_stay_marked(
     assert table("out", "pages")["questions_left"].to_list() == [left, 0]
 
 
-@pytest.mark.parametrize("scenario", ["best-choice", "image-ratings"])
+@pytest.mark.parametrize(
+    ("scenario", "font_too"),
+    [
+        ("best-choice", False),
+        ("image-ratings", False),
+        pytest.param("best-choice", True, marks=posix_only("replaces a font that is in use")),
+    ],
+)
 def test_a_session_resumes_only_with_the_pictures_that_it_began_with(
-    gazelab, monkeypatch, scenario
+    gazelab, monkeypatch, scenario, font_too
 ):
     make_images("images", {"cat": 60, "dog": 60})
     shutil.copy(default_font(), "font.ttf")
@@ -324,7 +331,10 @@ def test_a_session_resumes_only_with_the_pictures_that_it_began_with(
     known = only_session().header["fingerprints"]
     unused = next(name for n in range(60) if (name := f"dog/{n}.png") not in known)
     Image.new("RGB", (40, 30), "red").save(f"images/{unused}")
-    for name, other in ((f"images/{shown}", f"images/{unused}"), ("font.ttf", default_font(True))):
+    swaps = {f"images/{shown}": f"images/{unused}"}
+    if font_too:
+        swaps["font.ttf"] = default_font(True)
+    for name, other in swaps.items():
         original = Path(name).read_bytes()
         shutil.copy(other, name)
         assert name.removeprefix("images/") in gazelab("resume", "data", fails=True)
