@@ -26,7 +26,7 @@ def search(random, shuffled):
         for aoi, probability in enumerate(random.permutation(gaze) if shuffled else gaze):
             rows.append((ITEMS[images[aoi]], "cat", "p", str(page), str(aoi), probability, 1))
     names = ["item", "concept", "participant", "page", "aoi", "probability", "simulated"]
-    return pl.DataFrame(rows, names, orient="row")
+    return pl.DataFrame(rows, names, orient="row").with_columns(model=pl.lit("made up"))
 
 
 def mean_aucs(shuffled, runs):

@@ -20,6 +20,7 @@ from tests.helpers import (
     child_running,
     make_images,
     only_session,
+    posix_only,
     python_process,
     table,
     wait_for,
@@ -200,6 +201,7 @@ def test_a_correction_mends_a_poor_tracker_and_keeps_the_raw_gaze(gazelab):
     assert_offline_equals_live(gazelab, "out")
 
 
+@posix_only("lists the sockets of a process, which Wine does not tell")
 def test_other_programs_can_subscribe_and_nothing_listens_unless_asked(emulator):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
