@@ -6,8 +6,10 @@ Its samples and the lines of its logs are checked as they are read. These are th
 import contextlib
 import os
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 
+from experiment.session.course import Run
 from experiment.session.part import LOG, UNSAVED_S, Part
 from tracker import recording
 from tracker.recording.seal import ALTERED, CUT
@@ -22,10 +24,9 @@ def problems(part: Part, thorough: bool) -> Iterator[tuple[Path, str]]:
         yield part.path / recording.HEADER, ALTERED
     if not part.log and any(part.path.glob("*.png")):
         yield log, CUT
-    older = (page for page in run.pages if page.title and page.end_s < run.last_s - UNSAVED_S)
-    if (got_going and not part.notices) or any(page.name not in run.marked for page in older):
+    if (got_going and not part.notices) or _lacks_markers(run):
         yield notices, CUT
-    ended = [log] * bool(run.ending) + [notices, *device_files] * part.closed
+    ended = [log, notices] * bool(run.ending) + [notices, *device_files] * part.closed
     yield from ((path, CUT) for path in ended if _last_bytes(path, 1) != b"\n")
     for path in device_files if thorough else ():
         if b"\0" in path.read_bytes().rstrip(b"\0"):  # a power cut can leave zeros at the end
@@ -35,6 +36,17 @@ def problems(part: Part, thorough: bool) -> Iterator[tuple[Path, str]]:
     while pictures and not (run.ending and part.closed) and not is_whole_png(pictures[-1]):
         pictures.pop()
     yield from ((path, CUT) for path in pictures if not is_whole_png(path))
+
+
+def _lacks_markers(run: Run) -> bool:
+    """Acquisition marks each page's start and end, for as long as it is running."""
+    saved_s = min(run.last_s, run.stops.now.start_s if run.stops.now else inf) - UNSAVED_S
+    return any(
+        t_s is not None and t_s < saved_s and edge not in run.marked.get(page.name, ())
+        for page in run.pages
+        if page.title  # the one page of a plain recording has no markers
+        for edge, t_s in (("start", page.onset_s), ("end", page.ended_s))
+    )
 
 
 def is_whole_png(path: Path) -> bool:
