@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
+_PROGRAM = next(filter(None, map(shutil.which, _NAMES)), None)
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -30,6 +31,8 @@ def browser_page(width=1280, height=800, launcher=()):
 
     `launcher` is a command that runs the browser, such as one that enters a network namespace.
     """
+    if not _PROGRAM:  # before Playwright starts, which Wine cannot run
+        pytest.skip("needs Chromium on the PATH")
     with (
         sync_playwright() as playwright,
         _page(playwright.chromium, width, height, launcher) as page,
@@ -48,9 +51,7 @@ def beyond_the_edge(page):
 
 @contextlib.contextmanager
 def _page(chromium, width, height, launcher):
-    program = next(filter(None, map(shutil.which, _NAMES)), None)
-    if not program:
-        pytest.skip("needs Chromium on the PATH")
+    program = _PROGRAM
     with tempfile.TemporaryDirectory() as folder:
         if launcher:
             script = Path(folder, "browser")
