@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from experiment.cli import main
-from tests.helpers import table, unused_address
+from tests.helpers import posix_only, table, unused_address
 
 QUICK = ["--label", "target", "--split", "participant", "--model", "default,lse,tsk"]
 
@@ -48,13 +48,18 @@ def test_shuffled_labels_score_at_chance(gazelab, study):
     assert (scores["f1"] < scores["trivial_f1"] + 0.03).all()
 
 
-def test_one_process_many_and_a_cluster_agree(gazelab, study):
-    distributed = pytest.importorskip("distributed")
+def test_one_process_and_many_agree(gazelab, study):
     gazelab("evaluate", study, *QUICK, "--out", "one", "--jobs", 1)
     Path("experiment.py").write_text("raise SystemExit('the lab has a file of this name')")
     command = [sys.executable, "-P", "-m", "experiment", "evaluate", study, *QUICK]
     subprocess.run([*command, "--out", "many", "--jobs", "2"], check=True, capture_output=True)
-    Path("experiment.py").unlink()
+    assert table("many", "scores").equals(table("one", "scores"))
+
+
+@posix_only("starts a local Dask cluster, which hangs under Wine")
+def test_one_process_and_a_cluster_agree(gazelab, study):
+    distributed = pytest.importorskip("distributed")
+    gazelab("evaluate", study, *QUICK, "--out", "one", "--jobs", 1)
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -64,8 +69,7 @@ def test_one_process_many_and_a_cluster_agree(gazelab, study):
     ) as cluster:
         gazelab("evaluate", study, *QUICK, "--out", "dask", "--cluster", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 12
-    for other in ("many", "dask"):
-        assert table(other, "scores").equals(table("one", "scores"))
+    assert table("dask", "scores").equals(table("one", "scores"))
 
 
 def test_scenarios_are_evaluated_apart_and_results_go_with_the_data(gazelab, simulated_study):
