@@ -97,6 +97,7 @@ def test_a_mistake_is_named_and_leaves_nothing(gazelab, study, options, message)
     assert not list(Path().iterdir())
 
 
+@posix_only("starts a Dask client, which hangs under Wine")
 def test_an_absent_cluster_is_named(gazelab, study, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr("classify.evaluation.workers._CONNECT_S", 0.2)
