@@ -1,7 +1,6 @@
 """The sessions in the data folder. Only what has changed is read again."""
 
 import contextlib
-import json
 import os
 import threading
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ from experiment.console.pages import progress, quality
 from experiment.export.sources import DAMAGE as DAMAGE
 from experiment.export.sources import describe_damage
 from experiment.session import stored
-from experiment.session.control import alive, running
+from experiment.session.control import local_pid, running
 from experiment.session.progress import why_not_resumable
 from experiment.session.stored import Session, damage_in_words
 from tracker import GazelabError
@@ -49,7 +48,9 @@ class Catalogue:
                 except DAMAGE as error:
                     damaged[name] = describe_damage(path, error)
             self.sessions, self._damaged = sessions, damaged
-            live = [name for name, one in sessions.items() if self._runs(one) and _runs_here(one)]
+            live = [
+                name for name, one in sessions.items() if self._runs(one) and local_pid(one.path)
+            ]
             self.running = max(live, key=lambda name: sessions[name].started, default=None)
 
     def open(self, name: str) -> Session:
@@ -145,13 +146,6 @@ def _read_details(path: Path, runs: bool, thorough: bool) -> Row:
         }
     except DAMAGE as error:
         return {"state": "damaged", "problem": describe_damage(path, error), "resumable": False}
-
-
-def _runs_here(session: Session) -> bool:
-    path = session.parts[-1].path / stored.LOG
-    with contextlib.suppress(OSError, ValueError), path.open("rb") as log:
-        return alive(json.loads(log.readline()))
-    return False
 
 
 def _stamps(session: Path) -> set[tuple[str, int, int]]:

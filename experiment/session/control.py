@@ -54,7 +54,7 @@ class Control:
 
     @property
     def _folder(self) -> Path:
-        return [self._session, *stored.parts(self._session)][-1] / FOLDER
+        return _last_part(self._session) / FOLDER
 
     def _append(self, command: dict[str, Any]) -> None:
         try:
@@ -129,10 +129,20 @@ def running(session: stored.Session) -> bool:
 
 def is_running(session: Path) -> bool:
     """Whether it is being recorded, on this computer or on another. It need not open."""
-    part = [session, *stored.parts(session)][-1]
     # Asking the system about a process is quicker than waiting on its lock, so that comes first.
-    with contextlib.suppress(OSError, ValueError), (part / stored.LOG).open("rb") as log:
-        logged = json.loads(log.readline())
-        if alive(logged) and logged["pid"] != os.getpid():
-            return True
-    return is_held(part / RUNNING)
+    if local_pid(session) not in (None, os.getpid()):
+        return True
+    return is_held(_last_part(session) / RUNNING)
+
+
+def local_pid(session: Path) -> int | None:
+    """Of the program that wrote its last part, if that is still running on this computer."""
+    path = _last_part(session) / stored.LOG
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as log:
+        if alive(logged := json.loads(log.readline())):
+            return int(logged["pid"])
+    return None
+
+
+def _last_part(session: Path) -> Path:
+    return [session, *stored.parts(session)][-1]
